@@ -16,6 +16,7 @@ import (
 	"github.com/wedge/wedge/harness/internal/progress"
 	"github.com/wedge/wedge/harness/internal/run"
 	"github.com/wedge/wedge/harness/internal/scenario"
+	"github.com/wedge/wedge/harness/internal/timescale"
 	"github.com/wedge/wedge/reports"
 )
 
@@ -35,7 +36,7 @@ type Options struct {
 
 func common(imageSource string, out io.Writer) (run.Options, error) {
 	source, err := images.ParseSource(imageSource)
-	return run.Options{Images: source, Log: progress.New(cmp.Or(out, io.Discard)), Program: "wedge"}, err
+	return run.Options{Images: source, Log: progress.New(cmp.Or(out, io.Discard)), Program: "wedge"}, errors.Join(err, timescale.Check())
 }
 
 // Run runs a built-in scenario, or the one in a file or folder. A scenario that fails is no error: see the result's Verdict.
@@ -53,7 +54,7 @@ func Run(ctx context.Context, nameOrPath string, options Options) (result report
 	if err := errors.Join(err, o.Check()); err != nil {
 		return result, err
 	}
-	if o.Out, err = run.NewFolder(options.Out, o.Entries); err != nil {
+	if err := o.UseFolder(options.Out); err != nil {
 		return result, err
 	}
 	result, _, err = run.Run(ctx, o)

@@ -62,6 +62,8 @@ type Scenario struct {
 	StandIns   []string          `json:"standIns"`
 	// Without lists the detectors and remedies that were switched off.
 	Without []string `json:"without,omitempty"`
+	// TimeScale is WEDGE_TIME_SCALE, if it was above 1.
+	TimeScale int `json:"timeScale,omitempty"`
 	// Problems are the lab's, and make the scenario inconclusive.
 	Problems []string `json:"problems,omitempty"`
 	Arms     []Arm    `json:"arms"`

@@ -77,6 +77,9 @@ func (p printer) scenario(s Scenario) {
 	if s.Unaffected {
 		p.line(2, "", "These versions are not affected, so no arm may show the symptom.")
 	}
+	if s.TimeScale > 1 {
+		p.line(2, "time scale: ", fmt.Sprint(s.TimeScale))
+	}
 	if len(s.Without) > 0 {
 		p.line(2, "switched off: ", strings.Join(s.Without, ", "))
 	}

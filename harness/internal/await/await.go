@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"time"
+
+	"github.com/wedge/wedge/harness/internal/timescale"
 )
 
 const checkEvery = 250 * time.Millisecond
@@ -15,8 +17,9 @@ func Until(ctx context.Context, within time.Duration, what string, check func(co
 	return Every(ctx, checkEvery, within, what, check)
 }
 
-// Every is Until at another pace.
+// Every is Until at another pace. Both times are stretched by the time scale.
 func Every(ctx context.Context, pace, within time.Duration, what string, check func(context.Context) error) error {
+	pace, within = timescale.Of(pace), timescale.Of(within)
 	bounded, cancel := context.WithTimeout(ctx, within)
 	defer cancel()
 	var last error

@@ -1,7 +1,6 @@
 package batchlab
 
 import (
-	"context"
 	"fmt"
 	"strings"
 
@@ -32,26 +31,26 @@ func (condorLab) logs(host string) map[string]string {
 	return logs
 }
 
-func (c condorLab) ready(ctx context.Context, l *Lab) (string, error) {
-	machines, err := l.hosts[0].Exec("condor_status", "-startd", "-autoformat", "Machine").Run(ctx)
-	for _, worker := range l.Spec.Workers {
+func (c condorLab) ready(run runner, spec Spec) (string, error) {
+	machines, err := run("condor_status", "-startd", "-autoformat", "Machine")
+	for _, worker := range spec.Workers {
 		if err == nil && !strings.Contains(machines, worker) {
 			err = fmt.Errorf("%s has not joined the pool", worker)
 		}
 	}
 	if err == nil {
-		err = c.readQueue(ctx, l, &reading{})
+		err = c.readQueue(run, &reading{})
 	}
 	if err != nil {
 		return "", err
 	}
-	banner, err := l.hosts[0].Exec("condor_version").Run(ctx)
+	banner, err := run("condor_version")
 	version, _, _ := strings.Cut(strings.TrimPrefix(banner, "$CondorVersion: "), " ")
 	return version, err
 }
 
-func (condorLab) readQueue(ctx context.Context, l *Lab, into *reading) error {
-	text, err := l.hosts[0].Exec(condor.JobsCommand...).Run(ctx)
+func (condorLab) readQueue(run runner, into *reading) error {
+	text, err := run(condor.JobsCommand...)
 	into.condorJobs = condor.ParseJobs(text)
 	return err
 }

@@ -12,6 +12,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -28,6 +29,7 @@ import (
 	"github.com/wedge/wedge/harness/internal/lab"
 	"github.com/wedge/wedge/harness/internal/nodeops"
 	"github.com/wedge/wedge/harness/internal/progress"
+	"github.com/wedge/wedge/harness/internal/timescale"
 )
 
 const (
@@ -51,10 +53,11 @@ type scheduler interface {
 	// files are what a host needs beside Wedge's programs, by path.
 	files(spec Spec, host, secret string) map[string]string
 	// ready returns the scheduler's version once every worker takes jobs.
-	ready(ctx context.Context, l *Lab) (version string, err error)
+	ready(run runner, spec Spec) (version string, err error)
 	// logs gives each daemon's log on a host, as a shell word.
 	logs(host string) map[string]string
-	readQueue(ctx context.Context, l *Lab, into *reading) error
+	// readQueue asks on the controller.
+	readQueue(run runner, into *reading) error
 }
 
 var schedulers = map[string]scheduler{"slurm": slurmLab{}, "condor": condorLab{}}
@@ -135,7 +138,7 @@ func (b *Builder) Start(ctx context.Context, spec Spec, image string) (*Lab, err
 		return l, err
 	}
 	return l, await.Until(ctx, startTime, "the workers to take jobs", func(ctx context.Context) (err error) {
-		l.Version, err = l.scheduler.ready(ctx, l)
+		l.Version, err = l.scheduler.ready(runnerOn(ctx, l.hosts[0]), spec)
 		return err
 	})
 }
@@ -161,13 +164,17 @@ func (l *Lab) create(ctx context.Context, image string) error {
 func (l *Lab) startHost(ctx context.Context, host *lab.Node, image string, net *testcontainers.DockerNetwork) error {
 	var files []testcontainers.ContainerFile
 	for path, text := range l.scheduler.files(l.Spec, host.Name, net.ID) {
+		if path == slurmConf {
+			text = timescale.Numbers(text, slurmTimeOuts)
+		}
 		files = append(files, testcontainers.ContainerFile{Reader: strings.NewReader(text), ContainerFilePath: path, FileMode: 0o755})
 	}
 	role := map[bool]string{true: controller, false: "compute"}[host.Name == controller]
 	_, err := testcontainers.Run(ctx, image, testcontainers.WithName(host.Container), testcontainers.WithLabels(l.labels()),
 		network.WithNetwork([]string{host.Name}, net),
 		testcontainers.WithEntrypoint(startPath, role, fmt.Sprint(l.Spec.GPUs)), testcontainers.WithFiles(files...),
-		testcontainers.WithEnv(map[string]string{"PATH": nodeops.Home + "/bin:/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"}),
+		testcontainers.WithEnv(map[string]string{timescale.Variable: strconv.Itoa(timescale.Factor()),
+			"PATH": nodeops.Home + "/bin:/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"}),
 		testcontainers.WithConfigModifier(func(c *container.Config) { c.Hostname, c.User = host.Name, "root" }),
 		testcontainers.WithHostConfigModifier(func(c *container.HostConfig) {
 			c.Mounts = []mount.Mount{{Type: mount.TypeVolume, Source: l.Name, Target: "/shared"}}

@@ -19,6 +19,7 @@ import (
 	"github.com/wedge/wedge/harness/internal/lab"
 	"github.com/wedge/wedge/harness/internal/nodefacts"
 	"github.com/wedge/wedge/harness/internal/nodeops"
+	"github.com/wedge/wedge/harness/internal/timescale"
 	"github.com/wedge/wedge/reports"
 )
 
@@ -56,19 +57,19 @@ type Observer struct {
 func (l *Lab) Observe(ctx context.Context, record history.Recorder) *Observer {
 	o := &Observer{record: record, readings: map[string]reading{}}
 	ctx, o.stop = context.WithCancel(ctx)
-	o.poll(ctx, "the scheduler", func(r *reading) error { return l.scheduler.readQueue(ctx, l, r) })
+	o.ask(ctx, "the scheduler", l.hosts[0], l.scheduler.readQueue)
 	for _, host := range l.hosts {
-		o.poll(ctx, "the logs of "+host.Name, func(r *reading) error { return l.readLogs(ctx, host, r) })
+		o.ask(ctx, "the logs of "+host.Name, host, func(run runner, r *reading) error { return l.readLogs(run, host, r) })
 	}
 	for _, host := range l.hosts[1:] {
-		o.poll(ctx, "wedge diagnose on "+host.Name, func(r *reading) error {
+		o.ask(ctx, "wedge diagnose on "+host.Name, host, func(run runner, r *reading) error {
 			var diagnosis reports.Diagnosis
-			err := runWedge(ctx, host, &diagnosis, l.onWorker(host, "diagnose")...)
+			err := runWedge(run, &diagnosis, l.onWorker(host, "diagnose")...)
 			r.findings = diagnosis.Findings
 			return err
 		})
 		if source := "the agent on " + host.Name; l.Spec.Scheduler == "slurm" {
-			o.poll(ctx, source, func(*reading) error {
+			o.ask(ctx, source, host, func(runner, *reading) error {
 				return collect.FollowFacts(ctx, host, func(f nodefacts.Facts) { o.set(source, reading{facts: map[string]nodefacts.Facts{host.Name: f}}) })
 			})
 		}
@@ -82,12 +83,15 @@ func (o *Observer) Stop() {
 	o.workers.Wait()
 }
 
-func (o *Observer) poll(ctx context.Context, source string, read func(*reading) error) {
+// ask keeps reading a source. Each has a shell of its own, so that one that blocks holds up no other.
+func (o *Observer) ask(ctx context.Context, source string, host *lab.Node, read func(runner, *reading) error) {
 	o.set(source, reading{err: errors.New("not asked yet")})
 	o.workers.Go(func() {
-		for tick := time.Tick(pollEvery); ctx.Err() == nil; {
+		sh := &shell{launch: host.Exec("sh")}
+		defer sh.close()
+		for tick := time.Tick(timescale.Of(pollEvery)); ctx.Err() == nil; {
 			var r reading
-			r.err = read(&r)
+			r.err = read(func(args ...string) (string, error) { return sh.run(ctx, args...) }, &r)
 			o.set(source, r)
 			select {
 			case <-ctx.Done():
@@ -123,7 +127,7 @@ func (o *Observer) Snapshot() (*evidence.Set, error) {
 	set := &evidence.Set{Facts: map[string]nodefacts.Facts{}}
 	for _, source := range slices.Sorted(maps.Keys(o.readings)) {
 		r := o.readings[source]
-		if r.err != nil || time.Since(r.at) > staleAfter {
+		if r.err != nil || time.Since(r.at) > timescale.Of(staleAfter) {
 			return nil, errors.Join(fmt.Errorf("%s %w", source, collect.ErrSilent), r.err)
 		}
 		if r.slurm != nil {
@@ -145,12 +149,12 @@ func (o *Observer) Diagnosed() (findings []reports.Finding) {
 	return findings
 }
 
-func (l *Lab) readLogs(ctx context.Context, host *lab.Node, into *reading) error {
+func (l *Lab) readLogs(run runner, host *lab.Node, into *reading) error {
 	logs, script := l.scheduler.logs(host.Name), "echo start"
 	for _, daemon := range slices.Sorted(maps.Keys(logs)) {
 		script += fmt.Sprintf("\necho '%s%s'; tail -n 2000 %s", logMark, daemon, logs[daemon])
 	}
-	text, err := host.Exec("sh", "-ec", script).Run(ctx)
+	text, err := run("sh", "-ec", script)
 	for _, part := range strings.Split(text, logMark)[1:] {
 		lines := strings.Split(part, "\n")
 		into.logs = append(into.logs, evidence.DaemonLog{Host: host.Name, Daemon: lines[0], Lines: lines[1:]})
@@ -166,8 +170,8 @@ func (l *Lab) onWorker(host *lab.Node, subcommand string) []string {
 }
 
 // runWedge reads the JSON of a command for which status 1 is a result.
-func runWedge[T any](ctx context.Context, host *lab.Node, result *T, args ...string) error {
-	output, err := host.Exec(slices.Concat([]string{nodeops.Wedge}, args, []string{"--output", "json"})...).Run(ctx)
+func runWedge[T any](run runner, result *T, args ...string) error {
+	output, err := run(slices.Concat([]string{nodeops.Wedge}, args, []string{"--output", "json"})...)
 	if status, ended := command.ExitCode(err); !ended || status > 1 {
 		return err
 	}

@@ -17,7 +17,7 @@ func (l *Lab) Remediate(ctx context.Context, worker, maxRisk string) ([]remedy.S
 		return nil, err
 	}
 	var remediation remedy.Remediation
-	err = runWedge(ctx, host, &remediation, append(l.onWorker(host, "remediate"), "--apply", "--max-risk", maxRisk)...)
+	err = runWedge(runnerOn(ctx, host), &remediation, append(l.onWorker(host, "remediate"), "--apply", "--max-risk", maxRisk)...)
 	if cutOff, ok := errors.AsType[*command.Error](err); ok && ctx.Err() == nil {
 		if steps := upToReboot(cutOff.Output); steps != nil {
 			return steps, nil

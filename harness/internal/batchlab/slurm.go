@@ -1,10 +1,10 @@
 package batchlab
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"io/fs"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -21,6 +21,10 @@ func fixture(path string) string {
 }
 
 type slurmLab struct{}
+
+const slurmConf = "/etc/slurm/slurm.conf"
+
+var slurmTimeOuts = regexp.MustCompile(`(?im)^([ \t]*(?:KillWait|MessageTimeout|UnkillableStepTimeout)[ \t]*=[ \t]*)(\d+)`)
 
 // A site's slurm.conf names its own hosts, files, services and programs, none of which the lab has.
 var siteOnly = []string{
@@ -62,7 +66,7 @@ func (slurmLab) files(spec Spec, _, secret string) map[string]string {
 	conf := overlay(fixture("slurm/slurm.conf"), spec.Settings) +
 		fmt.Sprintf("NodeName=%s CPUs=1%s\nPartitionName=all Nodes=%s Default=YES\n", nodes, gres, nodes)
 	return map[string]string{
-		"/etc/slurm/slurm.conf": conf, "/etc/slurm/cgroup.conf": "IgnoreSystemd=yes\n", nodeops.Home + "/munge.key": secret,
+		slurmConf: conf, "/etc/slurm/cgroup.conf": "IgnoreSystemd=yes\n", nodeops.Home + "/munge.key": secret,
 		startPath: fixture("slurm/start.sh"), nodeops.Home + "/bin/reboot": fixture("slurm/reboot.sh"),
 		nodeops.Home + "/bin/restart-slurmd": fixture("slurm/restart-slurmd.sh"),
 	}
@@ -75,9 +79,9 @@ func (slurmLab) logs(host string) map[string]string {
 	return map[string]string{"slurmd": "/var/log/slurmd.log"}
 }
 
-func (s slurmLab) ready(ctx context.Context, l *Lab) (string, error) {
+func (s slurmLab) ready(run runner, _ Spec) (string, error) {
 	var state reading
-	if err := s.readQueue(ctx, l, &state); err != nil {
+	if err := s.readQueue(run, &state); err != nil {
 		return "", err
 	}
 	for _, node := range state.slurm.Nodes {
@@ -85,14 +89,14 @@ func (s slurmLab) ready(ctx context.Context, l *Lab) (string, error) {
 			return "", fmt.Errorf("%s is %s %s", node.Name, strings.Join(node.State, "+"), node.Reason)
 		}
 	}
-	version, err := l.hosts[0].Exec("sinfo", "--version").Run(ctx)
+	version, err := run("sinfo", "--version")
 	_, version, _ = strings.Cut(version, " ")
 	return version, err
 }
 
-func (slurmLab) readQueue(ctx context.Context, l *Lab, into *reading) error {
+func (slurmLab) readQueue(run runner, into *reading) error {
 	const divider = "--- jobs ---"
-	text, err := l.hosts[0].Exec("sh", "-ec", command.Quote(slurm.NodesCommand)+"; echo "+divider+"; "+command.Quote(slurm.JobsCommand)).Run(ctx)
+	text, err := run("sh", "-ec", command.Quote(slurm.NodesCommand)+"; echo "+divider+"; "+command.Quote(slurm.JobsCommand))
 	nodes, jobs, _ := strings.Cut(text, divider)
 	into.slurm = &evidence.Slurm{Nodes: slurm.ParseNodes(nodes)}
 	if err == nil && len(into.slurm.Nodes) == 0 {

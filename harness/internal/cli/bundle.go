@@ -83,8 +83,8 @@ func replayCommand() *cobra.Command {
 		if err := askAboutHostCommands(cmd, doc, agreed); err != nil {
 			return err
 		}
-		if options.Out, err = run.NewFolder(options.Out, options.Entries); err != nil {
-			return fmt.Errorf("--out: %w", err)
+		if err := options.UseFolder(options.Out); err != nil {
+			return folderError(err)
 		}
 		result, err := runAndPrint(cmd, lab.apply(cmd, options))
 		answer, status := replayVerdict(result, manifest)

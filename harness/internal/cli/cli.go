@@ -14,6 +14,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/wedge/wedge/harness/internal/suggest"
+	"github.com/wedge/wedge/harness/internal/timescale"
 )
 
 // Exit statuses, which scripts depend on.
@@ -47,6 +48,7 @@ func Main(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 		Use:          "wedge",
 		Short:        "Reproduce the failures that wedge GPU batch clusters, and prove detectors and remedies on them",
 		SilenceUsage: true, SilenceErrors: true,
+		PersistentPreRunE: func(*cobra.Command, []string) error { return timescale.Check() },
 	}
 	root.AddCommand(listCommand(), explainCommand(), validateCommand(), runCommand(), labCommand(), doctorCommand(),
 		initCommand(), reproduceCommand(), shrinkCommand(), bundleCommand(), replayCommand(), reportCommand(), versionCommand(),

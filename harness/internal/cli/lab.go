@@ -11,6 +11,7 @@ import (
 	"github.com/wedge/wedge/harness/internal/doctor"
 	"github.com/wedge/wedge/harness/internal/engine"
 	"github.com/wedge/wedge/harness/internal/home"
+	"github.com/wedge/wedge/harness/internal/images"
 	"github.com/wedge/wedge/harness/internal/lab"
 	"github.com/wedge/wedge/harness/internal/run"
 	"github.com/wedge/wedge/harness/internal/suggest"
@@ -124,6 +125,9 @@ func labDownCommand() *cobra.Command {
 			}
 			if len(found) == 0 {
 				fmt.Fprintln(cmd.OutOrStdout(), "No lab is running.")
+			}
+			if _, none := engine.Find(cmd.Context()); none == nil {
+				err = images.RemoveAbandonedBuilds(cmd.Context())
 			}
 			for _, r := range found {
 				if !r.Claim() {

@@ -90,7 +90,7 @@ func shrinkCommand() *cobra.Command {
 			return errors.New("give a --budget above zero, and versions that the scenario affects")
 		}
 		options := flags.apply(cmd, run.Options{})
-		if options.Out, err = run.NewFolder("", nil); err != nil {
+		if options.Out, err = run.NewFolder(); err != nil {
 			return err
 		}
 		options.Log.Say("each trial is kept in " + options.Out)

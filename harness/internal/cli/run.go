@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -113,8 +114,8 @@ func runCommand() *cobra.Command {
 		if options.Entries, err = shardOf(run.Repeated(options.Entries, repeat), options.Shard); err != nil {
 			return err
 		}
-		if options.Out, err = run.NewFolder(options.Out, options.Entries); err != nil {
-			return fmt.Errorf("--out: %w", err)
+		if err := options.UseFolder(options.Out); err != nil {
+			return folderError(err)
 		}
 		result, err := runAndPrint(cmd, lab.apply(cmd, options))
 		return exitFor(result.Verdict, err)
@@ -135,4 +136,12 @@ func runAndPrint(cmd *cobra.Command, options run.Options) (reports.Result, error
 	fmt.Fprintf(cmd.OutOrStdout(), "Report, results, history and logs: %s\n", filepath.Join(options.Out, "report.html"))
 	fmt.Fprint(cmd.OutOrStdout(), advice)
 	return result, err
+}
+
+// folderError blames the flag, unless the fault is the host's.
+func folderError(err error) error {
+	if err = fmt.Errorf("--out: %w", err); errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT) {
+		return inconclusive(err)
+	}
+	return err
 }

@@ -24,6 +24,7 @@ import (
 	"github.com/wedge/wedge/harness/internal/evidence"
 	"github.com/wedge/wedge/harness/internal/kube"
 	"github.com/wedge/wedge/harness/internal/nodefacts"
+	"github.com/wedge/wedge/harness/internal/timescale"
 )
 
 const (
@@ -99,7 +100,7 @@ func (c *Collector) Stop() {
 }
 
 func (c *Collector) every(ctx context.Context, work func()) {
-	for tick := time.Tick(retryEvery); ctx.Err() == nil; {
+	for tick := time.Tick(timescale.Of(retryEvery)); ctx.Err() == nil; {
 		work()
 		select {
 		case <-ctx.Done():
@@ -143,7 +144,7 @@ func (c *Collector) watchObjects(ctx context.Context) error {
 		synced = append(synced, handler.HasSynced)
 	}
 	c.workers.Go(func() { c.fail(informers.Start(ctx)) })
-	bounded, cancel := context.WithTimeout(ctx, syncTime)
+	bounded, cancel := context.WithTimeout(ctx, timescale.Of(syncTime))
 	defer cancel()
 	if !toolscache.WaitForCacheSync(bounded.Done(), synced...) {
 		return context.Cause(bounded)
@@ -186,7 +187,7 @@ func (c *Collector) observe(ctx context.Context, item any, deleted bool) {
 var ErrSilent = errors.New("has not answered")
 
 func (r reading) check(source string) error {
-	if time.Since(r.at) < staleAfter {
+	if time.Since(r.at) < timescale.Of(staleAfter) {
 		return nil
 	}
 	return errors.Join(fmt.Errorf("%s %w", source, ErrSilent), r.err)

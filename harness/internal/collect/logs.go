@@ -16,6 +16,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/wedge/wedge/harness/internal/evidence"
+	"github.com/wedge/wedge/harness/internal/timescale"
 )
 
 const (
@@ -134,7 +135,7 @@ func (c *Collector) probeLogs(ctx context.Context) {
 	c.mu.Unlock()
 	for _, pod := range pods {
 		container := pod.Spec.Containers[0].Name
-		bounded, cancel := context.WithTimeout(ctx, probeTime)
+		bounded, cancel := context.WithTimeout(ctx, timescale.Of(probeTime))
 		// Kubelet sends its refusal as if it were the log.
 		answer, _ := c.kube.Core.CoreV1().Pods(pod.Namespace).GetLogs(pod.Name, &corev1.PodLogOptions{Container: container, TailLines: new(int64(1))}).DoRaw(bounded)
 		cancel()

@@ -88,10 +88,18 @@ func (c Command) Do(ctx context.Context) error {
 	return err
 }
 
+// A Status is that of a command that failed, and was no child of ours.
+type Status int
+
+func (s Status) Error() string { return fmt.Sprintf("exit status %d", int(s)) }
+
 // ExitCode returns the status with which a command ended, if it ran to its end.
 func ExitCode(err error) (code int, exited bool) {
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
 		return exit.ExitCode(), exit.Exited()
+	}
+	if status, ok := errors.AsType[Status](err); ok {
+		return int(status), true
 	}
 	return 0, err == nil
 }

@@ -15,6 +15,7 @@ import (
 
 	"github.com/wedge/wedge/harness/internal/evidence"
 	"github.com/wedge/wedge/harness/internal/nodefacts"
+	"github.com/wedge/wedge/harness/internal/timescale"
 )
 
 const workingWindow = 5 * time.Second
@@ -68,13 +69,13 @@ func viewPod(pod *corev1.Pod, logs []evidence.Log, now time.Time) Pod {
 		Job: pod.Labels[batchv1.JobNameLabel], Index: evidence.CompletionIndex(pod),
 		Phase: string(pod.Status.Phase), Reason: pod.Status.Reason,
 		Ready: evidence.PodReady(pod), Deleting: pod.DeletionTimestamp != nil,
-		OverdueFor: evidence.Overdue(pod, now), Age: now.Sub(pod.CreationTimestamp.Time),
+		OverdueFor: timescale.Undo(evidence.Overdue(pod, now)), Age: timescale.Undo(now.Sub(pod.CreationTimestamp.Time)),
 		GPUs: evidence.GPUsOf(&pod.Spec), Containers: each(evidence.Statuses(pod), viewContainer),
 	}
 	for _, log := range logs {
 		p.Log += strings.Join(log.Lines, "\n") + "\n"
 		p.LogError = cmp.Or(p.LogError, log.Refusal)
-		p.Working = p.Working || p.Ready && now.Sub(log.LastLine) < workingWindow
+		p.Working = p.Working || p.Ready && now.Sub(log.LastLine) < timescale.Of(workingWindow)
 	}
 	return p
 }
@@ -110,7 +111,7 @@ func viewWorkload(workload *kueue.Workload, now time.Time) Workload {
 	w := Workload{
 		object: workload, Name: workload.Name, Owner: evidence.Owner(workload).Name, Queue: string(workload.Spec.QueueName),
 		Finished: meta.IsStatusConditionTrue(workload.Status.Conditions, kueue.WorkloadFinished),
-		Age:      now.Sub(workload.CreationTimestamp.Time),
+		Age:      timescale.Undo(now.Sub(workload.CreationTimestamp.Time)),
 	}
 	w.Admitted = !w.Finished && meta.IsStatusConditionTrue(workload.Status.Conditions, kueue.WorkloadAdmitted)
 	for _, eviction := range ptr.Deref(workload.Status.SchedulingStats, kueue.SchedulingStats{}).Evictions {
@@ -145,7 +146,7 @@ func (p Pod) String() string {
 		words = append(words, c.Waiting)
 	}
 	if p.OverdueFor > 0 {
-		words = append(words, fmt.Sprintf("overdue by %.0fs", p.OverdueFor.Seconds()))
+		words = append(words, fmt.Sprintf("overdue by %.0fs", timescale.Of(p.OverdueFor).Seconds()))
 	}
 	return describe(p.Name, append(words, p.Reason, word(p.Ready, "ready"), word(p.Deleting && p.OverdueFor == 0, "deleting"))...)
 }

@@ -63,12 +63,18 @@ func ThisHost(ctx context.Context) Host {
 	h.Engine, h.EngineErr = engine.Find(ctx)
 	cache, _ := home.Dir("cache")
 	for _, path := range []string{cache, h.Engine.DockerRootDir} {
-		var info syscall.Statfs_t
-		if syscall.Statfs(path, &info) == nil {
-			h.FreeBytes[path] = info.Bavail * uint64(info.Bsize)
+		if free, known := FreeBytes(path); known {
+			h.FreeBytes[path] = free
 		}
 	}
 	return h
+}
+
+// FreeBytes is the room on a path's file system. Some state no size, and a remote engine's paths are not ours.
+func FreeBytes(path string) (free uint64, known bool) {
+	var info syscall.Statfs_t
+	err := syscall.Statfs(path, &info)
+	return info.Bavail * uint64(info.Bsize), err == nil && info.Blocks > 0
 }
 
 func (h Host) number(path string) int {

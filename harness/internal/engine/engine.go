@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/wedge/wedge/harness/internal/command"
+	"github.com/wedge/wedge/harness/internal/timescale"
 )
 
 // Where hack/engine.sh puts the private engine.
@@ -56,7 +57,7 @@ func Find(ctx context.Context) (Info, error) {
 }
 
 func ask(ctx context.Context, flags ...string) (Info, error) {
-	ctx, cancel := context.WithTimeout(ctx, answerTime)
+	ctx, cancel := context.WithTimeout(ctx, timescale.Of(answerTime))
 	defer cancel()
 	output, err := Docker(append(flags, "info", "--format", "{{json .}}")...).Run(ctx)
 	var reply struct {
@@ -117,4 +118,12 @@ func ImageID(ctx context.Context, name string) string {
 func List(ctx context.Context, args ...string) ([]string, error) {
 	output, err := Docker(args...).Run(ctx)
 	return strings.Fields(output), err
+}
+
+// Ping tells whether the engine that Find found still answers. It is patient, since a busy engine is not a dead one.
+func Ping(ctx context.Context) error {
+	patience := timescale.Of(3 * answerTime)
+	ctx, cancel := context.WithTimeoutCause(ctx, patience, fmt.Errorf("no answer in %s", patience))
+	defer cancel()
+	return Docker("version", "--format", "{{.Server.Version}}").Do(ctx)
 }

@@ -3,11 +3,6 @@ package history
 
 import (
 	"encoding/json"
-	"errors"
-	"io"
-	"os"
-	"slices"
-	"sync"
 	"time"
 
 	"github.com/wedge/wedge/harness/internal/nodefacts"
@@ -47,6 +42,8 @@ type Entry struct {
 	Trouble string `json:"trouble,omitempty"`
 	// Overload says that the host was too busy for a failed check to mean anything.
 	Overload string `json:"overload,omitempty"`
+	// HostFailure is a full disk or a dead engine, found as the arm went wrong.
+	HostFailure string `json:"hostFailure,omitempty"`
 	// Ended is recorded if the arm ran until it could be judged.
 	Ended bool `json:"ended,omitempty"`
 }
@@ -65,7 +62,9 @@ type Planned struct {
 	Thresholds map[string]string `json:"thresholds"`
 	StandIns   []string          `json:"standIns"`
 	Without    []string          `json:"without,omitempty"`
-	Arms       []PlannedArm      `json:"arms"`
+	// TimeScale is left out if it is 1.
+	TimeScale int          `json:"timeScale,omitempty"`
+	Arms      []PlannedArm `json:"arms"`
 }
 
 // A PlannedArm is due to run.
@@ -131,74 +130,4 @@ type Outcome struct {
 	Seen     string `json:"seen,omitempty"`
 	// Recovered is when the cluster became well, if it did.
 	Recovered time.Time `json:"recovered,omitzero"`
-}
-
-// A Log writes each entry at once, so that a killed run's history is whole up to its end.
-type Log struct {
-	mu   sync.Mutex
-	file *os.File
-	// judged leaves out objects and facts, which are bulky and which no verdict reads.
-	judged []Entry
-	err    error
-}
-
-// Create starts a history.
-func Create(path string) (*Log, error) { return CreateShard(path, "") }
-
-// CreateShard starts the history of a share of a larger run.
-func CreateShard(path, shard string) (*Log, error) {
-	file, err := os.Create(path)
-	if err != nil {
-		return nil, err
-	}
-	log := &Log{file: file}
-	log.For("", "")(Entry{SchemaVersion: reports.SchemaVersion, Shard: shard})
-	return log, nil
-}
-
-// A Recorder adds an entry, and stamps it.
-type Recorder func(Entry)
-
-// For returns the recorder of one arm, or with no arm of a scenario.
-func (l *Log) For(scenario, arm string) Recorder {
-	return func(e Entry) {
-		l.mu.Lock()
-		defer l.mu.Unlock()
-		e.Time, e.Scenario, e.Arm = time.Now().UTC(), scenario, arm
-		if e.Object == nil && e.Facts == nil {
-			l.judged = append(l.judged, e)
-		}
-		if l.err == nil {
-			encoder := json.NewEncoder(l.file)
-			encoder.SetEscapeHTML(false)
-			l.err = encoder.Encode(e)
-		}
-	}
-}
-
-// Entries returns what has been recorded, but for objects and facts.
-func (l *Log) Entries() []Entry {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	return slices.Clone(l.judged)
-}
-
-// Close reports any entry that could not be written.
-func (l *Log) Close() error {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	return errors.Join(l.err, l.file.Close())
-}
-
-// Read returns a history's entries. A last line that was cut off is left out.
-func Read(r io.Reader) (entries []Entry, err error) {
-	for decoder := json.NewDecoder(r); ; {
-		var e Entry
-		if err := decoder.Decode(&e); errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
-			return entries, nil
-		} else if err != nil {
-			return entries, err
-		}
-		entries = append(entries, e)
-	}
 }

@@ -132,7 +132,7 @@ func load(ctx context.Context, name, root string, added files, config v1.Config)
 
 // derive makes the image name from what change does to a container, given the container's name.
 func derive(ctx context.Context, name string, change func(container string) error, instructions ...string) (err error) {
-	container := "wedge-build-" + digest(name)
+	container := buildPrefix + digest(name)
 	remove := engine.Docker("rm", "--force", "--volumes", container)
 	_ = remove.Do(ctx) // one that a killed run left, if any
 	defer func() { err = cmp.Or(err, remove.Do(context.WithoutCancel(ctx))) }()

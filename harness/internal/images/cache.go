@@ -12,6 +12,9 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
+
+	"github.com/wedge/wedge/harness/internal/engine"
+	"github.com/wedge/wedge/harness/internal/home"
 )
 
 const lockRetry = 250 * time.Millisecond
@@ -52,6 +55,7 @@ func (s *Store) locked(ctx context.Context, name string, work func() error) (err
 // cached returns a folder that fill has filled, now or earlier. It appears whole or not at all.
 func (s *Store) cached(ctx context.Context, name string, fill func(dir string) error) (string, error) {
 	dir := filepath.Join(s.dir, name)
+	s.usedFolders = append(s.usedFolders, dir)
 	return dir, s.locked(ctx, name, func() error {
 		if _, err := os.Stat(dir); err == nil {
 			return nil
@@ -74,4 +78,23 @@ func (s *Store) inScratch(name string, work func(dir string) error) (err error) 
 	}
 	defer func() { err = errors.Join(err, os.RemoveAll(dir)) }()
 	return work(dir)
+}
+
+// A build's container has this name, and the digest that names the build's lock.
+const buildPrefix = "wedge-build-"
+
+// RemoveAbandonedBuilds removes the container of each build that was begun from this cache, and that no run is at.
+func RemoveAbandonedBuilds(ctx context.Context) error {
+	dir, err := home.Dir("cache")
+	if err != nil {
+		return err
+	}
+	containers, err := engine.List(ctx, "ps", "--all", "--format", "{{.Names}}", "--filter", "name=^"+buildPrefix)
+	for _, container := range containers {
+		lock := flock.New(filepath.Join(dir, strings.TrimPrefix(container, buildPrefix)+".lock"), flock.SetFlag(os.O_RDONLY))
+		if got, _ := lock.TryLock(); got {
+			err = errors.Join(err, engine.Docker("rm", "--force", "--volumes", container).Do(ctx), lock.Unlock())
+		}
+	}
+	return err
 }

@@ -74,6 +74,13 @@ type Store struct {
 	registry string
 	// unreachable is the first pull that no registry answered.
 	unreachable error
+	// usedImages and usedFolders are what it has been asked for.
+	usedImages, usedFolders []string
+}
+
+// Used lists the images and the cached folders that this store has been asked for.
+func (s *Store) Used() (images, folders []string) {
+	return slices.Compact(slices.Sorted(slices.Values(s.usedImages))), slices.Compact(slices.Sorted(slices.Values(s.usedFolders)))
 }
 
 // Open returns the store. $WEDGE_REGISTRY names a mirror to pull from.
@@ -134,7 +141,8 @@ func (s *Store) Own(ctx context.Context, name string) (Image, error) {
 	return Image{Name: name, ID: engine.ImageID(ctx, name)}, nil
 }
 
-func (s *Store) obtain(ctx context.Context, r recipe) (Image, error) {
+func (s *Store) obtain(ctx context.Context, r recipe) (image Image, err error) {
+	defer func() { s.usedImages = append(s.usedImages, image.Name) }()
 	pulled, built := Image{Name: s.mirrored(r.official), Source: Pull}, Image{Name: r.built, Source: Build}
 	switch {
 	case s.source != Build && engine.ImageID(ctx, pulled.Name) != "":
@@ -176,6 +184,7 @@ func (s *Store) mirrored(name string) string {
 
 // once builds an image unless the engine has it, or gets it from another run that is building it.
 func (s *Store) once(ctx context.Context, r recipe) error {
+	s.usedImages = append(s.usedImages, r.built)
 	return s.locked(ctx, r.built, func() error {
 		if engine.ImageID(ctx, r.built) != "" {
 			return nil

@@ -17,9 +17,6 @@ type Manifests struct{ Kueue, JobSet []byte }
 
 // Manifests renders them from each release's Go module.
 func (s *Store) Manifests(ctx context.Context, v versions.Set) (m Manifests, err error) {
-	if err := need("go", "https://go.dev/dl"); err != nil {
-		return m, err
-	}
 	if m.Kueue, err = s.render(ctx, kueue, v.Kueue); err != nil {
 		return m, err
 	}
@@ -30,6 +27,9 @@ func (s *Store) Manifests(ctx context.Context, v versions.Set) (m Manifests, err
 func (s *Store) render(ctx context.Context, p program, version string) ([]byte, error) {
 	const name = "manifests.yaml"
 	dir, err := s.cached(ctx, "manifests-"+p.name+"-"+version, func(dir string) error {
+		if err := need("go", "https://go.dev/dl"); err != nil {
+			return err
+		}
 		return s.log.Do(fmt.Sprintf("rendering the manifests of %s %s", p.title, version), func() error {
 			module, err := moduleDir(ctx, p, version)
 			if err != nil {

@@ -29,6 +29,8 @@ import (
 	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
 	jobset "sigs.k8s.io/jobset/api/jobset/v1alpha2"
 	kueue "sigs.k8s.io/kueue/apis/kueue/v1beta2"
+
+	"github.com/wedge/wedge/harness/internal/timescale"
 )
 
 const dialTime = 5 * time.Second
@@ -81,7 +83,7 @@ func Hush() { klog.SetLogger(logr.Discard()) }
 
 // Ping tells whether the server answers.
 func (c *Client) Ping(ctx context.Context) error {
-	ctx, cancel := context.WithTimeout(ctx, dialTime)
+	ctx, cancel := context.WithTimeout(ctx, timescale.Of(dialTime))
 	defer cancel()
 	return c.Core.Discovery().RESTClient().Get().AbsPath("/livez/ping").Do(ctx).Error()
 }

@@ -7,6 +7,7 @@ import (
 	"sigs.k8s.io/kind/pkg/apis/config/v1alpha4"
 
 	"github.com/wedge/wedge/harness/internal/nodeops"
+	"github.com/wedge/wedge/harness/internal/timescale"
 )
 
 // Kubernetes' own timers, shortened through its own settings. None changes a mechanism.
@@ -19,9 +20,10 @@ const (
 
 // Timers lists the settings in which a lab differs from Kubernetes' defaults, for reports.
 func Timers() map[string]string {
+	grace, every, lease := timescale.Of(nodeGrace), timescale.Of(nodeStatusEvery), timescale.Of(nodeLease)
 	return map[string]string{
-		"node-monitor-grace-period": nodeGrace.String(), "node-monitor-period": nodeStatusEvery.String(),
-		"nodeStatusUpdateFrequency": nodeStatusEvery.String(), "nodeLeaseDurationSeconds": fmt.Sprint(nodeLease.Seconds()),
+		"node-monitor-grace-period": grace.String(), "node-monitor-period": every.String(),
+		"nodeStatusUpdateFrequency": every.String(), "nodeLeaseDurationSeconds": fmt.Sprint(lease.Seconds()),
 	}
 }
 
@@ -52,9 +54,10 @@ func KindConfig(workers int, buckets, etcdTag string, restricted bool, additions
 			DisableDefaultCNI: true,
 		},
 		KubeadmConfigPatches: []string{
-			fmt.Sprintf(clusterPatch, nodeGrace, nodeStatusEvery),
+			fmt.Sprintf(clusterPatch, timescale.Of(nodeGrace), timescale.Of(nodeStatusEvery)),
 			controlPlanePatch,
-			fmt.Sprintf("kind: KubeletConfiguration\nnodeStatusUpdateFrequency: %s\nnodeLeaseDurationSeconds: %.0f\n", nodeStatusEvery, nodeLease.Seconds()),
+			fmt.Sprintf("kind: KubeletConfiguration\nnodeStatusUpdateFrequency: %s\nnodeLeaseDurationSeconds: %.0f\n",
+				timescale.Of(nodeStatusEvery), timescale.Of(nodeLease).Seconds()),
 		},
 	}
 	for range workers {
@@ -63,6 +66,10 @@ func KindConfig(workers int, buckets, etcdTag string, restricted bool, additions
 	}
 	if etcdTag != "" {
 		config.KubeadmConfigPatches = append(config.KubeadmConfigPatches, "kind: ClusterConfiguration\netcd: {local: {imageTag: "+etcdTag+"}}\n")
+	}
+	if timescale.Factor() > 1 {
+		config.KubeadmConfigPatches = append(config.KubeadmConfigPatches,
+			fmt.Sprintf("kind: ClusterConfiguration\napiServer: {timeoutForControlPlane: %s}\n", timescale.Of(startTime)))
 	}
 	if restricted {
 		// Without CAP_SYS_RESOURCE, neither may lower an OOM score or raise a limit.

@@ -21,6 +21,7 @@ import (
 	"github.com/wedge/wedge/fixtures"
 	"github.com/wedge/wedge/harness/internal/images"
 	"github.com/wedge/wedge/harness/internal/kube"
+	"github.com/wedge/wedge/harness/internal/timescale"
 )
 
 const (
@@ -138,7 +139,7 @@ func (c controller) shrink(d *appsv1.Deployment) error {
 	manager.Resources = corev1.ResourceRequirements{Requests: corev1.ResourceList{corev1.ResourceCPU: resource.MustParse("100m")}}
 	manager.LivenessProbe = nil // a busy host must not restart it
 	if probe := manager.ReadinessProbe; probe != nil {
-		probe.InitialDelaySeconds, probe.PeriodSeconds, probe.TimeoutSeconds, probe.FailureThreshold = 0, 1, 5, 60
+		probe.InitialDelaySeconds, probe.PeriodSeconds, probe.TimeoutSeconds, probe.FailureThreshold = 0, 1, int32(5*timescale.Factor()), 60
 	}
 	var gates []string
 	for _, name := range slices.Sorted(maps.Keys(c.settings.FeatureGates)) {

@@ -2,7 +2,6 @@ package lab
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -29,9 +28,7 @@ func (l *Lab) create(ctx context.Context, ownImages []string) error {
 		name string
 		do   func(context.Context) error
 	}{
-		{fmt.Sprintf("creating the cluster %s with %d workers", l.Name, l.Workers), l.createAndStock},
-		{"fitting the nodes", l.fitNodes},
-		{"installing Kueue, JobSet and the device plugin", l.install},
+		{fmt.Sprintf("creating the cluster %s with %d workers, Kueue and JobSet", l.Name, l.Workers), l.createAndFit},
 		{"waiting for webhooks, DNS and GPUs", l.awaitReady},
 	} {
 		if err := l.log.Do(step.name, func() error { return step.do(ctx) }); err != nil {
@@ -44,10 +41,11 @@ func (l *Lab) create(ctx context.Context, ownImages []string) error {
 	return l.log.Do("installing the scenario's operators", func() error { return l.installAdditions(ctx) })
 }
 
-func (l *Lab) createAndStock(ctx context.Context) error {
+// createAndFit fits each node as soon as kubeadm, which mostly waits, has got far enough with it.
+func (l *Lab) createAndFit(ctx context.Context) error {
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error { return l.createCluster(ctx) })
-	group.Go(func() error { return l.stockNodes(ctx) })
+	group.Go(func() error { return l.fitNodes(ctx) })
 	return group.Wait()
 }
 
@@ -98,10 +96,7 @@ func (l *Lab) createCluster(ctx context.Context) error {
 		lines := strings.Split(strings.TrimSpace(string(failed.Output)), "\n")
 		err = fmt.Errorf("%w\n%s", err, strings.Join(lines[max(0, len(lines)-8):], "\n"))
 	}
-	if err != nil {
-		return err
-	}
-	return l.connect()
+	return err
 }
 
 // abortCreation stops kind, which takes no context, by removing its containers until it gives up.
@@ -138,16 +133,4 @@ func (l *Lab) lacksResourceCapability(ctx context.Context) (bool, error) {
 	}
 	capabilities, err := strconv.ParseUint(strings.TrimSpace(strings.TrimPrefix(line, "CapEff:")), 16, 64)
 	return capabilities&(1<<capSysResource) == 0, err
-}
-
-func (l *Lab) fitNodes(ctx context.Context) error {
-	if err := l.configureDNS(ctx); err != nil {
-		return err
-	}
-	group, ctx := errgroup.WithContext(ctx)
-	group.Go(func() error { return l.connectPods(ctx, l.ControlPlane()) })
-	for _, node := range l.pool.nodes {
-		group.Go(func() error { return errors.Join(l.connectPods(ctx, node.Name), l.fitGPUs(ctx, node, defaultGPUs)) })
-	}
-	return group.Wait()
 }

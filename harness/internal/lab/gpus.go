@@ -16,6 +16,7 @@ import (
 	"github.com/wedge/wedge/harness/internal/await"
 	"github.com/wedge/wedge/harness/internal/evidence"
 	"github.com/wedge/wedge/harness/internal/nodeops"
+	"github.com/wedge/wedge/harness/internal/timescale"
 )
 
 const productLabel = "nvidia.com/gpu.product"
@@ -89,7 +90,7 @@ func (l *Lab) awaitPlugin(ctx context.Context, node string, since time.Time) err
 		for line := range strings.Lines(string(log)) {
 			stamp, message, _ := strings.Cut(line, " ")
 			at, _ := time.Parse(time.RFC3339Nano, stamp)
-			if strings.Contains(message, "Registered device plugin") && at.After(since) && time.Since(at) > nodeStatusEvery*3/2 {
+			if strings.Contains(message, "Registered device plugin") && at.After(since) && time.Since(at) > timescale.Of(nodeStatusEvery)*3/2 {
 				return nil
 			}
 		}

@@ -16,6 +16,7 @@ import (
 	"github.com/wedge/wedge/harness/internal/images"
 	"github.com/wedge/wedge/harness/internal/kube"
 	"github.com/wedge/wedge/harness/internal/progress"
+	"github.com/wedge/wedge/harness/internal/timescale"
 	"github.com/wedge/wedge/harness/internal/versions"
 )
 
@@ -90,7 +91,8 @@ func Open(ctx context.Context, spec Spec, log *progress.Log) (*Lab, error) {
 		}
 		return l, nil
 	}
-	if l.Record, err = NewRecord(Record{Versions: spec.Versions, Workers: spec.Workers, Images: set, Additions: spec.Additions.Digest()}); err != nil {
+	if l.Record, err = NewRecord(Record{Versions: spec.Versions, Workers: spec.Workers, Images: set, Additions: spec.Additions.Digest(),
+		TimeScale: timescale.Factor(), Starting: true}); err != nil {
 		return nil, err
 	}
 	if err := l.create(ctx, spec.Images); err != nil {
@@ -100,7 +102,7 @@ func Open(ctx context.Context, spec Spec, log *progress.Log) (*Lab, error) {
 		}
 		return nil, errors.Join(err, l.Close(ctx))
 	}
-	l.Kept = spec.Keep
+	l.Kept, l.Starting = spec.Keep, false
 	return l, l.save()
 }
 
@@ -113,8 +115,9 @@ func (l *Lab) reuse(ctx context.Context, spec Spec, set images.Set) error {
 		if !r.Kept || r.Scheduler != "" {
 			continue
 		}
-		if r.Images != set || r.Versions != spec.Versions || r.Additions != spec.Additions.Digest() || r.Workers < spec.FewestWorkers {
-			l.log.Say(fmt.Sprintf("the warm lab %s has other images or additions, or too few workers, and is left running; `wedge lab down` removes it", r.Name))
+		if r.Images != set || r.Versions != spec.Versions || r.Additions != spec.Additions.Digest() ||
+			max(1, r.TimeScale) != timescale.Factor() || r.Workers < spec.FewestWorkers {
+			l.log.Say(fmt.Sprintf("the warm lab %s has other images, additions or timers, or too few workers, and is left running; `wedge lab down` removes it", r.Name))
 			continue
 		}
 		if !r.Claim() {
@@ -169,7 +172,7 @@ func (l *Lab) Close(ctx context.Context) error {
 
 // CleanUpContext outlasts an interruption.
 func CleanUpContext(ctx context.Context) (context.Context, context.CancelFunc) {
-	return context.WithTimeout(context.WithoutCancel(ctx), cleanUpTime)
+	return context.WithTimeout(context.WithoutCancel(ctx), timescale.Of(cleanUpTime))
 }
 
 // SaveLogs copies the logs of every node and component into dir, as far as they can be had.

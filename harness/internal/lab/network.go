@@ -5,13 +5,16 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/wedge/wedge/harness/internal/await"
 	"github.com/wedge/wedge/harness/internal/engine"
+	"github.com/wedge/wedge/harness/internal/timescale"
 )
 
 // createNetwork lets the engine choose a free subnet, then asks for it by
@@ -48,10 +51,38 @@ func addressOf(node *corev1.Node) string {
 const CNIConfig = `{"cniVersion": "0.3.1", "name": "pods", "plugins": [{"type": "ptp", "ipMasq": false,
  "ipam": {"type": "host-local", "dataDir": "/run/cni-ipam", "subnet": "%s", "routes": [{"dst": "0.0.0.0/0"}]}}]}`
 
-// connectPods gives a node its pod range, and a route to every other node's. A reboot loses the routes.
-func (l *Lab) connectPods(ctx context.Context, name string) error {
+// awaitAPIService waits for kube-proxy on the control plane. A controller that dialled the API's service sooner would hang for 30 s.
+func (l *Lab) awaitAPIService(ctx context.Context) error {
+	return await.Until(ctx, startTime, "kube-proxy on the control plane", func(ctx context.Context) error {
+		var api corev1.Service
+		if err := l.Kube.Get(ctx, client.ObjectKey{Namespace: metav1.NamespaceDefault, Name: "kubernetes"}, &api); err != nil {
+			return err
+		}
+		patience := fmt.Sprint(timescale.Of(300 * time.Millisecond).Seconds())
+		return engine.Exec(l.ControlPlane(), "timeout", patience, "bash", "-c", `: </dev/tcp/$0/443`, api.Spec.ClusterIP).Do(ctx)
+	})
+}
+
+// givePodRange waits for the node to join.
+func (l *Lab) givePodRange(ctx context.Context, name string) error {
+	var node *corev1.Node
+	if err := await.Until(ctx, startTime, name+" to get a pod range", func(ctx context.Context) (err error) {
+		if node, err = l.node(ctx, name); err == nil && node.Spec.PodCIDR == "" {
+			err = errors.New("it has joined")
+		}
+		return err
+	}); err != nil {
+		return err
+	}
+	// Written in place: containerd notices a write, but not a file that is moved in.
+	script := fmt.Sprintf("mkdir -p /etc/cni/net.d\necho '"+CNIConfig+"' >/etc/cni/net.d/10-pods.conflist", node.Spec.PodCIDR)
+	return engine.Exec(name, "sh", "-ec", script).Do(ctx)
+}
+
+// addRoutes gives a node a route to every other node's pods. A reboot loses them.
+func (l *Lab) addRoutes(ctx context.Context, name string) error {
 	var script strings.Builder
-	err := await.Until(ctx, changeTime, "every node's pod range", func(ctx context.Context) error {
+	err := await.Until(ctx, startTime, "every node's pod range", func(ctx context.Context) error {
 		var nodes corev1.NodeList
 		if err := l.Kube.List(ctx, &nodes); err != nil {
 			return err
@@ -61,13 +92,10 @@ func (l *Lab) connectPods(ctx context.Context, name string) error {
 		}
 		script.Reset()
 		for _, node := range nodes.Items {
-			switch {
-			case node.Spec.PodCIDR == "" || addressOf(&node) == "":
+			if node.Spec.PodCIDR == "" || addressOf(&node) == "" {
 				return fmt.Errorf("%s has no pod range or no address", node.Name)
-			case node.Name == name:
-				// Written in place: containerd notices a write, but not a file that is moved in.
-				fmt.Fprintf(&script, "mkdir -p /etc/cni/net.d\necho '"+CNIConfig+"' >/etc/cni/net.d/10-pods.conflist\n", node.Spec.PodCIDR)
-			default:
+			}
+			if node.Name != name {
 				fmt.Fprintf(&script, "ip route replace %s via %s\n", node.Spec.PodCIDR, addressOf(&node))
 			}
 		}

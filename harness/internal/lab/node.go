@@ -15,6 +15,7 @@ import (
 	"github.com/wedge/wedge/harness/internal/command"
 	"github.com/wedge/wedge/harness/internal/engine"
 	"github.com/wedge/wedge/harness/internal/nodeops"
+	"github.com/wedge/wedge/harness/internal/timescale"
 )
 
 // A Node is a worker's container, reached through the engine and so even when its network is cut.
@@ -41,7 +42,8 @@ func (n *Node) Disturbed() bool { return n.disturbed.Load() }
 func (n *Node) Exec(args ...string) command.Command { return engine.Exec(n.Container, args...) }
 
 func (n *Node) agent(args ...string) command.Command {
-	return engine.Docker(append([]string{"exec", "--interactive", "--env", "LD_LIBRARY_PATH=" + nodeops.Lib, n.Container, nodeops.Agent}, args...)...)
+	return engine.Docker(append([]string{"exec", "--interactive", "--env", "LD_LIBRARY_PATH=" + nodeops.Lib,
+		"--env", timescale.Variable, n.Container, nodeops.Agent}, args...)...)
 }
 
 // FactStream returns the command that prints the node's facts until its input closes.
@@ -134,7 +136,7 @@ func (h *Hold) Release() error {
 	select {
 	case <-h.ended:
 		return h.err
-	case <-time.After(nodeops.Lease):
+	case <-time.After(timescale.Of(nodeops.Lease)):
 		return fmt.Errorf("the agent on %s did not confirm that it released a fault", h.node.Name)
 	}
 }

@@ -52,7 +52,7 @@ func (l *Lab) boot(ctx context.Context, n *Node, gpus nodeops.GPUs) error {
 	if err := n.Do(ctx, nodeops.Action{InstallGPUs: &gpus}); err != nil {
 		return err
 	}
-	if err := l.connectPods(ctx, n.Name); err != nil {
+	if err := l.addRoutes(ctx, n.Name); err != nil {
 		return err
 	}
 	n.down.Store(false)

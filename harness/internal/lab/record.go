@@ -15,7 +15,6 @@ import (
 	"github.com/wedge/wedge/harness/internal/engine"
 	"github.com/wedge/wedge/harness/internal/home"
 	"github.com/wedge/wedge/harness/internal/images"
-	"github.com/wedge/wedge/harness/internal/progress"
 	"github.com/wedge/wedge/harness/internal/versions"
 )
 
@@ -38,6 +37,10 @@ type Record struct {
 	Images    images.Set   `json:"images"`
 	// Additions is their digest.
 	Additions string `json:"additions,omitempty"`
+	// TimeScale is in its timers. It is 0 in a lab of an earlier release, and that means 1.
+	TimeScale int `json:"timeScale,omitempty"`
+	// Starting is set until all of a kind lab's containers exist.
+	Starting bool `json:"starting,omitempty"`
 	// Kept labs came up whole, and outlive the command that started them.
 	Kept bool `json:"kept"`
 
@@ -88,7 +91,10 @@ func NewRecord(r Record) (*Record, error) {
 	if err := r.lock.Lock(); err != nil {
 		return nil, err
 	}
-	return &r, r.save()
+	if err := r.save(); err != nil {
+		return nil, errors.Join(err, os.RemoveAll(r.dir), r.Unclaim())
+	}
+	return &r, nil
 }
 
 func (r *Record) save() error {
@@ -112,22 +118,31 @@ func Records() ([]*Record, error) {
 	paths, err := filepath.Glob(filepath.Join(labs, "wedge-*", recordFile))
 	var records []*Record
 	for _, path := range paths {
-		r := &Record{}
-		// One that cannot be read is treated as abandoned: its folder's name is enough to remove it.
-		if text, err := os.ReadFile(path); err != nil || json.Unmarshal(text, r) != nil {
-			r = &Record{}
-		}
-		r.Name = filepath.Base(filepath.Dir(path))
+		r := &Record{Name: filepath.Base(filepath.Dir(path))}
 		r.place(labs)
+		r.load()
 		records = append(records, r)
 	}
 	return records, err
 }
 
+// load treats a record that cannot be read as an abandoned lab's: its folder's name is enough to remove it.
+func (r *Record) load() {
+	var saved Record
+	if text, err := os.ReadFile(filepath.Join(r.dir, recordFile)); err != nil || json.Unmarshal(text, &saved) != nil {
+		saved = Record{}
+	}
+	saved.Name, saved.dir, saved.lock = r.Name, r.dir, r.lock
+	*r = saved
+}
+
 // Claim takes the lab for this process, unless another has it. The kernel drops the claim of a process that is killed.
 func (r *Record) Claim() bool {
-	got, err := r.lock.TryLock()
-	return got && err == nil
+	if got, err := r.lock.TryLock(); !got || err != nil {
+		return false
+	}
+	r.load() // its last holder may have finished it since it was listed
+	return true
 }
 
 // Unclaim lets other runs use the lab.
@@ -141,53 +156,8 @@ func containerRuns(ctx context.Context, name string) bool {
 	return err == nil && running == "true"
 }
 
-func (r *Record) removeContainers(ctx context.Context) error {
-	for _, label := range []string{kindClusterLabel, Label} {
-		containers, err := engine.List(ctx, "ps", "--all", "--quiet", "--filter", "label="+label+"="+r.Name)
-		if err == nil && len(containers) > 0 {
-			err = engine.Docker(append([]string{"rm", "--force", "--volumes"}, containers...)...).Do(ctx)
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
 // Keep has the lab outlive this process.
 func (r *Record) Keep() error {
 	r.Kept = true
 	return r.save()
-}
-
-// RemoveAbandoned removes the labs that killed runs left, and kept ones that have stopped.
-func RemoveAbandoned(ctx context.Context, log *progress.Log) error {
-	records, err := Records()
-	for _, r := range records {
-		switch {
-		case !r.Claim():
-		case r.Kept && r.Running(ctx), ctx.Err() != nil:
-			err = errors.Join(err, r.Unclaim())
-		default:
-			err = errors.Join(err, log.Do("removing the abandoned lab "+r.Name, func() error { return r.Remove(ctx) }))
-		}
-	}
-	return err
-}
-
-// Remove deletes a claimed lab. The record goes last, so that a failure can be tried again.
-func (r *Record) Remove(ctx context.Context) error {
-	if err := r.removeContainers(ctx); err != nil {
-		return err
-	}
-	for _, kind := range []string{"network", "volume"} {
-		found, err := engine.List(ctx, kind, "ls", "--quiet", "--filter", "label="+Label+"="+r.Name)
-		if err == nil && len(found) > 0 {
-			err = engine.Docker(append([]string{kind, "rm"}, found...)...).Do(ctx)
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return errors.Join(os.RemoveAll(r.dir), r.Unclaim())
 }

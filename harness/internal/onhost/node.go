@@ -14,6 +14,7 @@ import (
 	"github.com/wedge/wedge/harness/internal/evidence"
 	"github.com/wedge/wedge/harness/internal/nodefacts"
 	"github.com/wedge/wedge/harness/internal/nodeops"
+	"github.com/wedge/wedge/harness/internal/timescale"
 )
 
 // NodeCommand is the hidden subcommand that --remote starts on another node.
@@ -71,7 +72,7 @@ func (s *Slurm) ask(ctx context.Context, node evidence.SlurmNode, request NodeRe
 const commandTime = time.Minute
 
 func bounded(ctx context.Context, cmd command.Command) (string, error) {
-	ctx, cancel := context.WithTimeoutCause(ctx, commandTime, fmt.Errorf("no answer in %s", commandTime))
+	ctx, cancel := context.WithTimeoutCause(ctx, timescale.Of(commandTime), fmt.Errorf("no answer in %s", timescale.Of(commandTime)))
 	defer cancel()
 	return cmd.Run(ctx)
 }

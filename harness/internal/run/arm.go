@@ -79,6 +79,11 @@ func (r *runner) conduct(ctx context.Context, j job, bindings scenario.Bindings,
 		err = nil
 		record(history.Entry{Ended: true})
 	}
+	if r.verdictOf(j) != string(reports.Pass) {
+		if r.guard.check(ctx); hostFailed(ctx) {
+			record(history.Entry{HostFailure: context.Cause(ctx).Error()})
+		}
+	}
 	return errors.Join(err, x.Release(steps.All), saveEvidence(dir, last))
 }
 

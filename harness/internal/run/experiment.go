@@ -12,6 +12,7 @@ import (
 	"github.com/wedge/wedge/harness/internal/plugin"
 	"github.com/wedge/wedge/harness/internal/scenario"
 	"github.com/wedge/wedge/harness/internal/steps"
+	"github.com/wedge/wedge/harness/internal/timescale"
 	"github.com/wedge/wedge/harness/internal/watch"
 	"github.com/wedge/wedge/reports"
 )
@@ -39,7 +40,7 @@ func (x *experiment) conduct(ctx context.Context) error {
 	if err := x.Run(ctx, "given", x.Given); err != nil {
 		return err
 	}
-	x.Watch.Track(x.Symptom.When.Expr, time.Duration(x.Symptom.For))
+	x.Watch.Track(x.Symptom.When.Expr, x.Symptom.For.Scaled())
 	if err := x.Run(ctx, "when", x.When); err != nil {
 		return err
 	}
@@ -61,7 +62,7 @@ func (x *experiment) conduct(ctx context.Context) error {
 }
 
 func (x *experiment) symptomText() string {
-	return fmt.Sprintf("for %s: %s", time.Duration(x.Symptom.For), x.Symptom.When.Source)
+	return fmt.Sprintf("for %s: %s", x.Symptom.For.Scaled(), x.Symptom.When.Source)
 }
 
 // symptomAppears returns the time from which findings are due.
@@ -77,13 +78,13 @@ func (x *experiment) symptomAppears(ctx context.Context) (time.Time, error) {
 	if last.Symptom.Onset.After(start) {
 		start = last.Symptom.Onset
 	}
-	return start, x.check(true, fmt.Sprintf("the symptom appears, and holds for %s", time.Duration(x.Symptom.For)), x.symptomText(), last.Symptom.Seen)
+	return start, x.check(true, fmt.Sprintf("the symptom appears, and holds for %s", x.Symptom.For.Scaled()), x.symptomText(), last.Symptom.Seen)
 }
 
 func (x *experiment) symptomStaysAway(ctx context.Context) (time.Time, error) {
 	start, window := time.Now(), x.Symptom.Absence()
 	// If it shows as the window ends, we watch on until it either counts or breaks off.
-	last, _, err := x.Watch.Until(ctx, window+time.Duration(x.Symptom.For)+scenario.DefaultWait, 0, func(o *watch.Observation) (bool, error) {
+	last, _, err := x.Watch.Until(ctx, window+x.Symptom.For.Scaled()+timescale.Of(scenario.DefaultWait), 0, func(o *watch.Observation) (bool, error) {
 		return o.Symptom != nil || o.Time.Sub(start) >= window && !o.Showing, nil
 	})
 	if err != nil {

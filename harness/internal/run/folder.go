@@ -1,10 +1,13 @@
 package run
 
 import (
+	"crypto/rand"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
+	"syscall"
 	"time"
 )
 
@@ -17,26 +20,54 @@ const (
 	DefaultFolder = "wedge-out"
 )
 
-// NewFolder makes a run folder: dir, or with none a new one under DefaultFolder.
-// An earlier run in dir is neither mixed with the new one nor lost: it is moved to earlier/.
-func NewFolder(dir string, entries []Entry) (string, error) {
-	if dir == "" {
-		if err := os.MkdirAll(DefaultFolder, 0o755); err != nil {
-			return "", err
-		}
-		dir, err := os.MkdirTemp(DefaultFolder, time.Now().Format("2006-01-02-150405-"))
-		return dir, errors.Join(err, os.Chmod(dir, 0o755))
-	}
-	if err := os.MkdirAll(dir, 0o755); err != nil {
+// NewFolder makes a folder under DefaultFolder.
+func NewFolder() (string, error) {
+	if err := os.MkdirAll(DefaultFolder, 0o755); err != nil {
 		return "", err
 	}
+	dir, err := os.MkdirTemp(DefaultFolder, time.Now().Format("2006-01-02-150405-"))
+	if err != nil {
+		return "", err
+	}
+	return dir, os.Chmod(dir, 0o755)
+}
+
+// UseFolder takes dir, or with none a new folder, as the run folder. No other run can have it until Run returns.
+func (o *Options) UseFolder(dir string) (err error) {
+	if dir == "" {
+		dir, err = NewFolder()
+	} else {
+		err = os.MkdirAll(dir, 0o755)
+	}
+	if err != nil {
+		return err
+	}
+	claim, err := os.Open(dir)
+	if err != nil {
+		return err
+	}
+	// Some file systems cannot lock a folder, which is no reason not to run.
+	if errors.Is(syscall.Flock(int(claim.Fd()), syscall.LOCK_EX|syscall.LOCK_NB), syscall.EWOULDBLOCK) {
+		err = fmt.Errorf("another run is writing in %s; wait for it, or name another folder", dir)
+	} else {
+		err = setAside(dir, o.Entries)
+	}
+	if err != nil {
+		return errors.Join(err, claim.Close())
+	}
+	o.Out, o.claim = dir, claim
+	return nil
+}
+
+// setAside moves an earlier run to earlier/, so that it is neither mixed with the new one nor lost.
+func setAside(dir string, entries []Entry) error {
 	earlier, err := os.Stat(filepath.Join(dir, historyFile))
 	if err != nil {
-		return dir, checkWritable(dir)
+		return checkWritable(dir)
 	}
 	attic := filepath.Join(dir, "earlier", earlier.ModTime().Format("2006-01-02-150405.000"))
 	if err := os.MkdirAll(attic, 0o755); err != nil {
-		return "", err
+		return err
 	}
 	names := []string{historyFile, "result.json", "junit.xml", "report.html", labLogs}
 	for _, entry := range entries {
@@ -48,10 +79,10 @@ func NewFolder(dir string, entries []Entry) (string, error) {
 	}
 	for _, name := range names {
 		if err := os.Rename(filepath.Join(dir, name), filepath.Join(attic, name)); err != nil && !errors.Is(err, os.ErrNotExist) {
-			return "", err
+			return err
 		}
 	}
-	return dir, nil
+	return nil
 }
 
 func checkWritable(dir string) error {
@@ -68,4 +99,18 @@ func saveReason(dir string, reason error) error {
 		return err
 	}
 	return os.WriteFile(filepath.Join(dir, "error.txt"), []byte(reason.Error()+"\n"), 0o644)
+}
+
+// Enough for the results of the catalogue, though perhaps not for its report.html.
+const roomForResults = 4 << 20
+
+// keepRoom takes up room on a folder's disk, to give back when the results are written. Its file has no name, so a killed run leaves none.
+func keepRoom(dir string) (free func()) {
+	file, err := os.CreateTemp(dir, ".room")
+	if err != nil {
+		return func() {}
+	}
+	_ = os.Remove(file.Name())
+	_, _ = io.CopyN(file, rand.Reader, roomForResults) // a disk that is full already is the guard's to report
+	return func() { _ = file.Close() }
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/wedge/wedge/harness/internal/lab"
 	"github.com/wedge/wedge/harness/internal/nodeops"
 	"github.com/wedge/wedge/harness/internal/scenario"
+	"github.com/wedge/wedge/harness/internal/timescale"
 )
 
 const journalTime = 15 * time.Second
@@ -77,8 +78,8 @@ func (r *runner) shareWorkers(ctx context.Context, l *lab.Lab, jobs []job) bool 
 			defer done()
 			r.Log.Report(j.title(), func() string {
 				err := r.runOnSite(ctx, j, l, site)
-				// A lab that is about to be removed needs no sweeping.
-				if dirty := site.Release(ctx, j.leave || ctx.Err() != nil && !l.Kept); dirty != nil {
+				// A lab that is about to be removed needs no sweeping, and on a broken host that is left to the next run.
+				if dirty := site.Release(ctx, j.leave || ctx.Err() != nil && !l.Kept || hostFailed(ctx)); dirty != nil {
 					err = errors.Join(err, fmt.Errorf("cleaning up: %w", dirty))
 				}
 				troubled.CompareAndSwap(false, r.trouble(ctx, j, err))
@@ -119,7 +120,7 @@ func (r *runner) runOnSite(ctx context.Context, j job, l *lab.Lab, site *lab.Sit
 }
 
 func saveJournals(ctx context.Context, dir string, site *lab.Site, since time.Time) (err error) {
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), journalTime)
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), timescale.Of(journalTime))
 	defer cancel()
 	for _, node := range site.Nodes {
 		// A node that is down has no journal to give, and the verdict does not rest on it.

@@ -20,6 +20,7 @@ import (
 	"github.com/wedge/wedge/harness/internal/remedy"
 	"github.com/wedge/wedge/harness/internal/scenario"
 	"github.com/wedge/wedge/harness/internal/steps"
+	"github.com/wedge/wedge/harness/internal/timescale"
 	"github.com/wedge/wedge/harness/internal/watch"
 )
 
@@ -87,9 +88,9 @@ func (s kindStage) treat(ctx context.Context, x *experiment, r remedy.Remedy, su
 			return fmt.Errorf("%s could not %s: %w", r.ID, action.Description, err)
 		}
 	}
-	_, done, err := x.Watch.Until(ctx, scenario.DefaultWait, 0, func(o *watch.Observation) (bool, error) { return plan.Done(o.Evidence), nil })
+	_, done, err := x.Watch.Until(ctx, timescale.Of(scenario.DefaultWait), 0, func(o *watch.Observation) (bool, error) { return plan.Done(o.Evidence), nil })
 	if err != nil || done {
 		return err
 	}
-	return x.check(false, r.ID+" verifies its effect on "+subject, plan.Check, fmt.Sprintf("not so after %s", scenario.DefaultWait))
+	return x.check(false, r.ID+" verifies its effect on "+subject, plan.Check, fmt.Sprintf("not so after %s", timescale.Of(scenario.DefaultWait)))
 }

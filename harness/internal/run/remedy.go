@@ -1,6 +1,7 @@
 package run
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -130,8 +131,8 @@ func (x *experiment) notePlan(tried *attempt, plan remedy.Plan) error {
 // watchOutcome does not know what was declared. Harm outranks recovery.
 func (x *experiment) watchOutcome(ctx context.Context) (history.Outcome, error) {
 	recovered, harmed := x.Recovered.Until, false
-	streak := watch.Streak{For: time.Duration(x.Recovered.For)}
-	deadline := time.Now().Add(x.Remedy.Within.Or(x.Recovered.Within.Or(scenario.DefaultWait)))
+	streak := watch.Streak{For: x.Recovered.For.Scaled()}
+	deadline := time.Now().Add(cmp.Or(x.Remedy.Within, x.Recovered.Within).Or(scenario.DefaultWait))
 	for {
 		now, err := x.Watch.Next(ctx)
 		if err == nil && x.Harm != nil {

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	mathrand "math/rand/v2"
+	"os"
 	"path/filepath"
 	"reflect"
 	"slices"
@@ -18,6 +19,7 @@ import (
 	"github.com/wedge/wedge/harness/internal/page"
 	"github.com/wedge/wedge/harness/internal/progress"
 	"github.com/wedge/wedge/harness/internal/scenario"
+	"github.com/wedge/wedge/harness/internal/timescale"
 	"github.com/wedge/wedge/harness/internal/verdict"
 	"github.com/wedge/wedge/harness/internal/versions"
 	"github.com/wedge/wedge/reports"
@@ -34,8 +36,10 @@ type Options struct {
 	Arms []string
 	// Without names detectors and remedies to switch off.
 	Without []string
-	// Out is the run folder, made by NewFolder.
-	Out    string
+	// Out is the run folder, from UseFolder.
+	Out string
+	// claim keeps other runs out of it.
+	claim  *os.File
 	Images images.Source
 	// Workers is the size of a new lab; 0 chooses by the host.
 	Workers int
@@ -51,6 +55,7 @@ type runner struct {
 	Options
 	history *history.Log
 	load    *pacer
+	guard   *guard
 	// kindLabUp is called when a kind lab has started, or failed to.
 	kindLabUp func()
 
@@ -61,12 +66,15 @@ type runner struct {
 
 // Run always gives a result, and writes it to the run folder. An error means that the folder is not whole.
 func Run(ctx context.Context, options Options) (result reports.Result, advice string, err error) {
-	measuring, stop := context.WithCancel(ctx)
-	defer stop()
-	r := &runner{Options: options, load: &pacer{Meter: hostload.Start(measuring)}}
+	defer options.claim.Close()
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	r := &runner{Options: options, load: &pacer{Meter: hostload.Start(ctx)}}
 	if r.history, err = history.CreateShard(filepath.Join(r.Out, historyFile), r.Shard); err != nil {
 		return verdict.Judge(nil), "", err
 	}
+	freeRoom := keepRoom(r.Out)
+	r.guard = startGuard(ctx, stop, r.Out, r.history)
 	var order []labKey
 	byLab := map[labKey][]job{}
 	for _, entry := range r.Entries {
@@ -79,6 +87,7 @@ func Run(ctx context.Context, options Options) (result reports.Result, advice st
 		}
 	}
 	r.runLabs(ctx, order, byLab)
+	freeRoom()
 	result = verdict.Judge(r.history.Entries())
 	if err = r.history.Close(); err != nil && result.Verdict == reports.Pass {
 		result.Verdict = reports.Inconclusive
@@ -148,6 +157,9 @@ func (r *runner) plan(doc Entry) (jobs []job) {
 	planned := &history.Planned{Name: string(doc.Metadata.Name), Matrix: doc.Matrix, Repeat: doc.Repeat, Unaffected: doc.Spec.Unaffected(),
 		Summary: doc.Spec.Summary, File: doc.File, Params: doc.Params(), Versions: map[string]string{},
 		Thresholds: map[string]string{}, StandIns: doc.StandIns(), Without: r.Without}
+	if timescale.Factor() > 1 {
+		planned.TimeScale = timescale.Factor()
+	}
 	if kind := doc.Spec.Lab.Kind; kind != nil {
 		planned.Thresholds, planned.Versions = doc.Arms[0].Thresholds.ByName(), kind.Versions.Values()
 	}
@@ -168,7 +180,7 @@ func (r *runner) plan(doc Entry) (jobs []job) {
 }
 
 func (r *runner) labFailure(ctx context.Context, err error) error {
-	if ctx.Err() != nil {
+	if r.guard.check(ctx); ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
 	return fmt.Errorf("the lab did not come up (`wedge doctor` checks the host): %w", errors.Join(err, saveReason(filepath.Join(r.Out, labLogs), err)))
@@ -205,12 +217,12 @@ func (r *runner) schedule(jobs []job) []job {
 // trouble records what kept an arm from being judged, and tells whether anything did.
 func (r *runner) trouble(ctx context.Context, j job, err error) bool {
 	if err != nil {
+		r.guard.check(ctx)
 		r.history.For(j.scenario(), j.arm().Name)(history.Entry{Trouble: cmp.Or(context.Cause(ctx), err).Error()})
 	}
 	return err != nil
 }
 
 func (r *runner) verdictOf(j job) string {
-	entries := slices.DeleteFunc(r.history.Entries(), func(e history.Entry) bool { return e.Scenario != j.scenario() || e.Arm != j.arm().Name })
-	return string(verdict.Arm(history.PlannedArm{}, entries).Verdict)
+	return string(verdict.Arm(history.PlannedArm{}, r.history.EntriesOf(j.scenario(), j.arm().Name)).Verdict)
 }

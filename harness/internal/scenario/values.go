@@ -1,6 +1,7 @@
 package scenario
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"regexp"
@@ -16,6 +17,7 @@ import (
 	"github.com/wedge/wedge/harness/internal/detect"
 	"github.com/wedge/wedge/harness/internal/remedy"
 	"github.com/wedge/wedge/harness/internal/suggest"
+	"github.com/wedge/wedge/harness/internal/timescale"
 )
 
 // A scalar reads itself from one plain value.
@@ -72,12 +74,12 @@ func (Held) Choices() (string, []string) {
 // A Duration is written as in Go: 30s, 2m, 1m30s.
 type Duration time.Duration
 
-// Or returns the duration, or fallback if it was not set.
+// Scaled is the duration on this host, by its time scale.
+func (v Duration) Scaled() time.Duration { return timescale.Of(time.Duration(v)) }
+
+// Or is Scaled, with a fallback for a duration that was not set.
 func (v Duration) Or(fallback time.Duration) time.Duration {
-	if v == 0 {
-		return fallback
-	}
-	return time.Duration(v)
+	return cmp.Or(v, Duration(fallback)).Scaled()
 }
 
 func (v *Duration) read(_ *decoder, node *yaml.Node) error {

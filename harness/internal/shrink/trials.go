@@ -81,7 +81,7 @@ func InLab(options run.Options) Try {
 		arms = make([]reports.Arm, len(docs))
 		batch := options
 		batch.Entries, batch.Arms, batch.Trial = run.EntriesOf(docs...), []string{arm}, true
-		if batch.Out, err = run.NewFolder(filepath.Join(options.Out, fmt.Sprintf("%d-%s", batches, arm)), batch.Entries); err != nil {
+		if err := batch.UseFolder(filepath.Join(options.Out, fmt.Sprintf("%d-%s", batches, arm))); err != nil {
 			return arms, err
 		}
 		result, _, err := run.Run(ctx, batch)

@@ -4,18 +4,23 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"regexp"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/wedge/wedge/harness/internal/scenario"
+	"github.com/wedge/wedge/harness/internal/timescale"
 )
+
+// The quotes of a key inside a string are escaped, so these match only fields.
+var podTimeOuts = regexp.MustCompile(`([{,]\s*"(?:terminationGracePeriodSeconds|timeoutSeconds|periodSeconds)":\s*)(\d+)`)
 
 func (r *Runner) apply(ctx context.Context, objects []scenario.Raw) error {
 	for _, raw := range objects {
 		object := &unstructured.Unstructured{}
-		err := object.UnmarshalJSON(raw.JSON)
+		err := object.UnmarshalJSON([]byte(timescale.Numbers(string(raw.JSON), podTimeOuts)))
 		if err == nil {
 			err = r.Site.Put(ctx, object)
 		}

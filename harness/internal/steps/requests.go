@@ -1,8 +1,6 @@
 package steps
 
 import (
-	"time"
-
 	"github.com/wedge/wedge/harness/internal/lab"
 	"github.com/wedge/wedge/harness/internal/nodeops"
 	"github.com/wedge/wedge/harness/internal/scenario"
@@ -29,7 +27,7 @@ func PodFault(s scenario.Step) (scenario.Pods, func(nodeops.Pod) nodeops.Fault) 
 	case s.HangFuse != nil:
 		return spoil(*s.HangFuse, nodeops.Misbehaviour{Hang: true})
 	case s.DelayFuse != nil:
-		return spoil(s.DelayFuse.FuseFault, nodeops.Misbehaviour{Delay: time.Duration(s.DelayFuse.By)})
+		return spoil(s.DelayFuse.FuseFault, nodeops.Misbehaviour{Delay: s.DelayFuse.By.Scaled()})
 	case s.FailFuse != nil:
 		return spoil(s.FailFuse.FuseFault, nodeops.Misbehaviour{Errno: string(s.FailFuse.Errno)})
 	}

@@ -7,12 +7,12 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"time"
 
 	"github.com/wedge/wedge/harness/internal/history"
 	"github.com/wedge/wedge/harness/internal/lab"
 	"github.com/wedge/wedge/harness/internal/plugin"
 	"github.com/wedge/wedge/harness/internal/scenario"
+	"github.com/wedge/wedge/harness/internal/timescale"
 	"github.com/wedge/wedge/harness/internal/watch"
 	"github.com/wedge/wedge/reports"
 )
@@ -87,7 +87,7 @@ func (r *Runner) do(ctx context.Context, s scenario.Step) error {
 
 func (r *Runner) wait(ctx context.Context, w *scenario.Wait) error {
 	within := w.Within.Or(scenario.DefaultWait)
-	last, met, err := r.Watch.Until(ctx, within, time.Duration(w.For), watch.Holds(w.Until.Expr))
+	last, met, err := r.Watch.Until(ctx, within, w.For.Scaled(), watch.Holds(w.Until.Expr))
 	if err != nil || met {
 		return err
 	}
@@ -95,11 +95,11 @@ func (r *Runner) wait(ctx context.Context, w *scenario.Wait) error {
 }
 
 func (r *Runner) stays(ctx context.Context, s *scenario.Stays) error {
-	last, met, err := r.Watch.Until(ctx, 0, time.Duration(s.For), watch.Holds(s.That.Expr))
+	last, met, err := r.Watch.Until(ctx, 0, s.For.Scaled(), watch.Holds(s.That.Expr))
 	if err != nil || met {
 		return err
 	}
-	return &unmet{fmt.Sprintf("for %s: %s", time.Duration(s.For), s.That.Source), s.That.Explain(last.Input)}
+	return &unmet{fmt.Sprintf("for %s: %s", s.For.Scaled(), s.That.Source), s.That.Explain(last.Input)}
 }
 
 func (r *Runner) remember(ctx context.Context, values scenario.Remember) error {
@@ -119,9 +119,9 @@ func (r *Runner) remember(ctx context.Context, values scenario.Remember) error {
 
 // await is for a verb's own effect, which must come or the verb has not worked.
 func (r *Runner) await(ctx context.Context, what string, done func(*watch.Observation) bool) error {
-	_, met, err := r.Watch.Until(ctx, scenario.DefaultWait, 0, func(o *watch.Observation) (bool, error) { return done(o), nil })
+	_, met, err := r.Watch.Until(ctx, timescale.Of(scenario.DefaultWait), 0, func(o *watch.Observation) (bool, error) { return done(o), nil })
 	if err == nil && !met {
-		err = fmt.Errorf("waited %s for %s", scenario.DefaultWait, what)
+		err = fmt.Errorf("waited %s for %s", timescale.Of(scenario.DefaultWait), what)
 	}
 	return err
 }

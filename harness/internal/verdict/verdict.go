@@ -55,7 +55,7 @@ func seconds(from, to time.Time) float64 { return max(0, math.Round(to.Sub(from)
 func judgeScenario(name string, plan *history.Planned, entries []history.Entry) reports.Scenario {
 	s := reports.Scenario{Name: cmp.Or(plan.Name, name), Folder: name, Matrix: plan.Matrix, Repeat: plan.Repeat, Unaffected: plan.Unaffected,
 		Summary: plan.Summary, File: plan.File, Params: plan.Params, Versions: map[string]string{},
-		Thresholds: plan.Thresholds, StandIns: plan.StandIns, Without: plan.Without, Arms: []reports.Arm{}}
+		Thresholds: plan.Thresholds, StandIns: plan.StandIns, Without: plan.Without, TimeScale: plan.TimeScale, Arms: []reports.Arm{}}
 	maps.Copy(s.Versions, plan.Versions)
 	var verdicts []reports.Verdict
 	for _, e := range where(entries, func(e history.Entry) bool { return e.Arm == "" }) {
@@ -88,7 +88,8 @@ type armStory struct {
 	// detected has the time of each detector's first expected finding.
 	detected map[string]time.Time
 	ended    bool
-	overload string
+	// excuse is a state of the host under which a failed check means nothing.
+	excuse string
 }
 
 func (a *armStory) add(e history.Entry) {
@@ -119,7 +120,7 @@ func (a *armStory) add(e history.Entry) {
 	case e.Trouble != "":
 		a.Problems = append(a.Problems, e.Trouble)
 	}
-	a.ended, a.overload = a.ended || e.Ended, cmp.Or(e.Overload, a.overload)
+	a.ended, a.excuse = a.ended || e.Ended, cmp.Or(e.HostFailure, e.Overload, a.excuse)
 }
 
 // Arm judges one arm from its own entries.
@@ -144,8 +145,10 @@ func Arm(plan history.PlannedArm, entries []history.Entry) reports.Arm {
 		a.checkDeclarations()
 	}
 	switch {
-	case failed() && a.overload != "":
-		a.Verdict, a.Problems = reports.Inconclusive, append(a.Problems, a.overload)
+	case failed() && a.excuse != "":
+		if a.Verdict = reports.Inconclusive; !slices.Contains(a.Problems, a.excuse) {
+			a.Problems = append(a.Problems, a.excuse)
+		}
 	case failed():
 		a.Verdict = reports.Fail
 	case len(a.Problems) > 0 || !a.ended || a.began == nil:

@@ -49,6 +49,7 @@ func TestArm(t *testing.T) {
 		"a failure, and then a snag":      {entries{began, failedCheck, trouble}, reports.Fail},
 		"a failure on an overloaded host": {with(failedCheck, history.Entry{Overload: "busy"}), reports.Inconclusive},
 		"a pass on an overloaded host":    {with(history.Entry{Overload: "busy"}), reports.Pass},
+		"a failure on a full disk":        {with(failedCheck, history.Entry{HostFailure: "full"}), reports.Inconclusive},
 		"a snag in the clean-up":          {with(trouble), reports.Inconclusive},
 		"cut off":                         {good[:4], reports.Inconclusive},
 		"never run":                       {nil, reports.Inconclusive},

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/wedge/wedge/harness/internal/condition"
+	"github.com/wedge/wedge/harness/internal/timescale"
 )
 
 // A Streak times how long something has held without a break.
@@ -23,7 +24,7 @@ const longestUnseen = 5 * time.Second
 func (s *Streak) Add(holds bool, now time.Time) bool {
 	if !holds {
 		s.Since = time.Time{}
-	} else if s.Since.IsZero() || now.Sub(s.last) > longestUnseen {
+	} else if s.Since.IsZero() || now.Sub(s.last) > timescale.Of(longestUnseen) {
 		s.Since = now
 	}
 	s.last = now

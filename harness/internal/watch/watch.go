@@ -17,6 +17,7 @@ import (
 	"github.com/wedge/wedge/harness/internal/detect"
 	"github.com/wedge/wedge/harness/internal/evidence"
 	"github.com/wedge/wedge/harness/internal/history"
+	"github.com/wedge/wedge/harness/internal/timescale"
 )
 
 const (
@@ -85,7 +86,7 @@ func (w *Watcher) Stop() *Observation {
 func (w *Watcher) run(ctx context.Context) {
 	defer close(w.done)
 	lastWhole := time.Now()
-	for tick := time.Tick(lookEvery); w.err == nil; {
+	for tick := time.Tick(timescale.Of(lookEvery)); w.err == nil; {
 		ev, err := w.Snapshot()
 		w.mu.Lock()
 		switch {
@@ -93,7 +94,7 @@ func (w *Watcher) run(ctx context.Context) {
 			w.err = context.Cause(ctx)
 		case err == nil:
 			lastWhole, w.err = time.Now(), w.look(ev)
-		case !errors.Is(err, collect.ErrSilent) || time.Since(lastWhole) > longestGap:
+		case !errors.Is(err, collect.ErrSilent) || time.Since(lastWhole) > timescale.Of(longestGap):
 			w.err = fmt.Errorf("a collector broke: %w", err)
 		}
 		close(w.changed)

@@ -15,6 +15,7 @@ import (
 	"github.com/wedge/wedge/harness/internal/agent/bucketfs"
 	"github.com/wedge/wedge/harness/internal/agent/proc"
 	"github.com/wedge/wedge/harness/internal/nodeops"
+	"github.com/wedge/wedge/harness/internal/timescale"
 )
 
 func inRootOf(pid int, path string) string { return fmt.Sprintf("/proc/%d/root%s", pid, path) }
@@ -96,7 +97,7 @@ func misbehave(fault nodeops.FuseFault) (grip, error) {
 	order := func(until time.Time) error {
 		return bucketfs.Orders{Misbehaviour: fault.Misbehaviour, Until: until}.Write(path)
 	}
-	renew := func() error { return order(time.Now().Add(nodeops.Lease)) }
+	renew := func() error { return order(time.Now().Add(timescale.Of(nodeops.Lease))) }
 	return grip{
 		keep:    func() error { return unlessGone(renew()) },
 		release: func() error { return errors.Join(unlessGone(order(time.Time{})), root.Close()) },

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/wedge/wedge/harness/internal/nodeops"
+	"github.com/wedge/wedge/harness/internal/timescale"
 )
 
 // A grip is a fault in place.
@@ -31,7 +32,7 @@ func Hold(ctx context.Context, fault nodeops.Fault, heartbeats io.Reader, out io
 		return err
 	}
 	fmt.Fprintln(out, nodeops.Holding)
-	return g.holdWhile(ctx, heartbeats, nodeops.Lease)
+	return g.holdWhile(ctx, heartbeats, timescale.Of(nodeops.Lease))
 }
 
 func take(fault nodeops.Fault) (grip, error) {

@@ -16,6 +16,7 @@ import (
 	"github.com/wedge/wedge/harness/internal/agent/proc"
 	"github.com/wedge/wedge/harness/internal/nodefacts"
 	"github.com/wedge/wedge/harness/internal/nodeops"
+	"github.com/wedge/wedge/harness/internal/timescale"
 )
 
 // umount -f can itself block on a dead server.
@@ -69,7 +70,7 @@ func releaseJobMount(target nodeops.JobMount) error {
 			return nil // it stays mounted, but the calls in flight have been failed
 		}
 		return err
-	case <-time.After(unmountTime):
-		return fmt.Errorf("umount -f %s did not return in %s", target.Path, unmountTime)
+	case <-time.After(timescale.Of(unmountTime)):
+		return fmt.Errorf("umount -f %s did not return in %s", target.Path, timescale.Of(unmountTime))
 	}
 }

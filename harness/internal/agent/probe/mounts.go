@@ -8,6 +8,7 @@ import (
 
 	"github.com/wedge/wedge/harness/internal/agent/proc"
 	"github.com/wedge/wedge/harness/internal/nodefacts"
+	"github.com/wedge/wedge/harness/internal/timescale"
 )
 
 const askEvery = 2 * time.Second
@@ -32,9 +33,9 @@ func (q *inquiry) advance(path string, now time.Time) {
 	default:
 	}
 	switch {
-	case q.pending != nil && now.Sub(q.asked) > answerTime:
+	case q.pending != nil && now.Sub(q.asked) > timescale.Of(answerTime):
 		q.state = nodefacts.Hung
-	case q.pending == nil && now.Sub(q.asked) > q.interval():
+	case q.pending == nil && now.Sub(q.asked) > timescale.Of(q.interval()):
 		q.asked, q.pending = now, ask(path)
 	}
 }

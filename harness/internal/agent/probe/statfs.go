@@ -15,6 +15,7 @@ import (
 
 	"github.com/wedge/wedge/harness/internal/agent/proc"
 	"github.com/wedge/wedge/harness/internal/nodefacts"
+	"github.com/wedge/wedge/harness/internal/timescale"
 )
 
 // A mount that has not answered in this time counts as hung.
@@ -46,7 +47,7 @@ func StateOf(path string) nodefacts.MountState {
 	select {
 	case state := <-ask(path):
 		return state
-	case <-time.After(answerTime):
+	case <-time.After(timescale.Of(answerTime)):
 		return nodefacts.Hung
 	}
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/wedge/wedge/harness/internal/agent/proc"
 	"github.com/wedge/wedge/harness/internal/nodefacts"
+	"github.com/wedge/wedge/harness/internal/timescale"
 )
 
 const readEvery = 500 * time.Millisecond
@@ -24,7 +25,7 @@ func Watch(ctx context.Context, out io.Writer, readGPUs func() ([]nodefacts.GPU,
 	}
 	var mounts mountWatcher
 	encoder := json.NewEncoder(out)
-	for tick := time.Tick(readEvery); ; {
+	for tick := time.Tick(timescale.Of(readEvery)); ; {
 		facts, err := read(&mounts, readGPUs)
 		if err != nil {
 			return err
