@@ -5,6 +5,9 @@ IMAGES ?= auto
 # For `make nightly`: a share such as 1/3, and an earlier night's folder or result.json.
 SHARD ?=
 AGAINST ?=
+# For `make bench`: repeats and busy are rows too. TIMES, unless 0, is how often a row repeats.
+ROWS ?= diagnose lab fuse catalogue
+TIMES ?= 0
 
 # Only the node agent needs cgo. Building all else without it lets build, test and lint share one cache.
 export CGO_ENABLED := 0
@@ -13,7 +16,7 @@ with_cgo := CGO_ENABLED=1 CGO_CFLAGS='-O2 -Wno-deprecated-declarations'
 live := WEDGE_IMAGES=$(IMAGES) go test -tags live -count=1 -timeout 3h -v
 nightly := reports/out/nightly
 
-.PHONY: build engine engine-down scenario test unit nightly lint bench generate dist
+.PHONY: build engine engine-down scenario test unit nightly lint bench guest generate dist
 
 build:
 	@echo "building bin/wedge (some minutes the first time)" >&2
@@ -47,8 +50,12 @@ nightly: engine build
 lint:
 	@hack/lint.sh
 
-bench: build
-	hack/bench-diagnose.sh
+bench: build $(if $(filter-out diagnose,$(ROWS)),engine)
+	$(if $(filter diagnose,$(ROWS)),hack/bench-diagnose.sh)
+	$(if $(filter-out diagnose,$(ROWS)),go run ./harness/internal/bench -images $(IMAGES) -times $(TIMES) $(filter-out diagnose,$(ROWS)))
+
+guest: engine build
+	IMAGES=$(IMAGES) hack/guest.sh
 
 generate:
 	go run ./harness/internal/generate

@@ -71,12 +71,9 @@ var _ = Describe("on a warm kind lab", Ordered, ContinueOnFailure, func() {
 		Expect(arms["no-target"]).To(And(HaveField("Verdict", reports.Inconclusive), HaveField("Problems", ContainElement(ContainSubstring("no running pod")))))
 	})
 
-	unkillable := func() string {
-		return docker("exec", lab.Name+"-worker", "sh", "-c", "ps -eLo wchan:32 | grep -c request_wait_answer || true")
-	}
+	unkillable := func() string { return blockedIn(lab.Name + "-worker") }
 	hang := func(dir string) *gexec.Session {
-		session := start("run", "unkillable-mount", "--arm", "lazy-unmount", "--images", images, "--out", dir)
-		Eventually(historyIn(dir), reactionTime).Should(ContainSubstring(`"wchan":"request_wait_answer"`))
+		session := shell{}.startUntil(hanging, dir, "unkillable-mount", "--arm", "lazy-unmount")
 		Expect(unkillable()).NotTo(Equal("0"))
 		return session
 	}

@@ -1,0 +1,72 @@
+#!/usr/bin/env bash
+# Runs scenarios in an emulated Debian 13 guest: cgroup v2, Debian's Docker, an ordinary user and no network.
+#
+#   hack/guest.sh [SCRIPT]   runs SCRIPT there, by default hack/guest/scenarios.sh, and exits with its status
+#
+# IMAGES and WEDGE_TIME_SCALE are as for wedge. What the script leaves in its folder comes back in reports/out/guest.
+set -euo pipefail
+job=$(realpath "${1:-$(dirname "$0")/guest/scenarios.sh}")
+cd "$(dirname "$0")/.."
+PATH=$PATH:/usr/sbin:/sbin
+
+readonly packages=linux-image-amd64,systemd-sysv,udev,dbus,kmod,docker.io,docker-cli,iptables,procps
+readonly out=$PWD/reports/out/guest
+readonly store=${WEDGE_HOME:-${XDG_CACHE_HOME:-$HOME/.cache}/wedge}/guest
+machine=$store/$({ echo "$packages" && cat hack/guest/guest.service; } | sha256sum | cut -c 1-12)
+
+die() { echo "guest: $*" >&2; exit 3; }
+
+[ "$(uname -sm)" = "Linux x86_64" ] || die "the guest runs this host's programs and images, so the host must be Linux on x86-64"
+for tool in qemu-system-x86_64 mmdebstrap fakeroot mke2fs; do
+  command -v "$tool" >/dev/null || die "$tool is missing: install the packages qemu-system-x86, mmdebstrap, fakeroot and e2fsprogs"
+done
+if ! docker version >/dev/null 2>&1; then
+  export DOCKER_HOST=unix:///run/wedge-engine/docker.sock PATH=$PATH:/var/lib/wedge-engine/programs/usr/bin
+fi
+
+mkdir -p "$store"
+exec 9>"$store/lock"
+flock --nonblock 9 || die "another guest is using $store"
+scratch=$store/scratch
+rm -rf "$scratch" "$out"
+mkdir -p "$scratch/kit" "$out"
+trap 'rm -rf "$scratch"' EXIT
+
+# The disk is kept, so that images are loaded only once.
+make_machine() {
+  echo "guest: building its disk" >&2
+  mkdir "$scratch/machine" "$scratch/root"
+  # shellcheck disable=SC2016 # mmdebstrap sets $1
+  mmdebstrap --quiet --variant=apt --include="$packages" \
+    --customize-hook='chroot "$1" useradd --create-home --groups docker tester' \
+    --customize-hook='upload hack/guest/guest.service /etc/systemd/system/guest.service' \
+    --customize-hook='chroot "$1" systemctl enable guest.service' \
+    --customize-hook='echo guest >"$1/etc/hostname" && : >"$1/etc/resolv.conf"' \
+    trixie "$scratch/root.tar"
+  # shellcheck disable=SC2016
+  fakeroot sh -ec 'tar -xf "$0/root.tar" -C "$0/root" && mke2fs -q -t ext4 -d "$0/root" "$0/machine/disk" 40G' "$scratch"
+  cp "$scratch"/root/boot/vmlinuz-* "$scratch/machine/kernel"
+  cp "$scratch"/root/boot/initrd.img-* "$scratch/machine/initrd"
+  mv "$scratch/machine" "$machine"
+}
+
+[ -d "$machine" ] || make_machine
+go run ./harness/internal/labkit "${IMAGES:-auto}" "$scratch/kit"
+touch "$machine/loaded"
+mapfile -t unloaded < <(grep --fixed-strings --line-regexp --invert-match --file "$machine/loaded" "$scratch/kit/images.txt")
+((${#unloaded[@]} == 0)) || docker save --output "$scratch/kit/images.tar" "${unloaded[@]}"
+cp bin/wedge hack/guest/boot.sh "$scratch/kit/"
+cp "$job" "$scratch/kit/job"
+echo "${WEDGE_TIME_SCALE:-4}" >"$scratch/kit/time-scale"
+
+echo "guest: booting; its console is in $out/console.log" >&2
+qemu-system-x86_64 -accel tcg,thread=multi -cpu Nehalem -smp "$(nproc)" -m 8G -nic none -nodefaults -display none -no-reboot \
+  -kernel "$machine/kernel" -initrd "$machine/initrd" -append "root=/dev/vda rw console=ttyS0 quiet mitigations=off panic=-1" \
+  -drive "file=$machine/disk,format=raw,if=virtio,cache=unsafe,discard=unmap" \
+  -virtfs "local,path=$scratch/kit,mount_tag=kit,security_model=none,readonly=on" \
+  -virtfs "local,path=$out,mount_tag=out,security_model=none" \
+  -serial "file:$out/console.log" -serial file:/dev/stdout </dev/null | cat
+
+[ -e "$out/status" ] || die "it stopped before the script ended; see $out/console.log"
+cat "$scratch/kit/images.txt" >>"$machine/loaded"
+exit "$(cat "$out/status")"

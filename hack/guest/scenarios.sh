@@ -1,0 +1,13 @@
+#!/usr/bin/env bash
+# What `make guest` runs in the guest, as an ordinary user.
+set -euo pipefail
+
+id
+[[ $(id -u) != 0 && $(docker info --format '{{.CgroupVersion}}') = 2 ]] || {
+  echo "this is root, or no cgroup v2, so the run would prove nothing" >&2
+  exit 3
+}
+# The report at the end judges both runs.
+wedge run slurm-kill-task-failed slurm-stale-drain slurm-gpu-missing --out slurm || true
+wedge run unkillable-mount fuse-stuck-terminating --workers 2 --set cycles=1 --out kind || true
+wedge report slurm kind --out . >/dev/null
