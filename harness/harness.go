@@ -1,6 +1,6 @@
 // Package harness runs Wedge's scenarios, or single faults, from Go tests. It needs what `wedge run` needs.
 //
-// To find the engine it may set DOCKER_HOST in this process.
+// To find the engine it may set DOCKER_HOST and PATH in this process.
 package harness
 
 import (

@@ -7,7 +7,8 @@ id
   echo "this is root, or no cgroup v2, so the run would prove nothing" >&2
   exit 3
 }
-# The report at the end judges both runs.
+# The report at the end judges them all.
 wedge run slurm-kill-task-failed slurm-stale-drain slurm-gpu-missing --out slurm || true
-wedge run unkillable-mount fuse-stuck-terminating --workers 2 --set cycles=1 --out kind || true
-wedge report slurm kind --out . >/dev/null
+wedge run unkillable-mount --workers 1 --out unkillable || true
+wedge run fuse-stuck-terminating --workers 2 --set cycles=1 --out fuse || true
+wedge report slurm unkillable fuse --out . >/dev/null

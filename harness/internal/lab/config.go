@@ -15,7 +15,8 @@ const (
 	nodeStatusEvery = 2 * time.Second
 	nodeGrace       = 16 * time.Second
 	// A lease is renewed four times in its duration.
-	nodeLease = nodeGrace / 2
+	nodeLease        = nodeGrace / 2
+	controlPlaneSync = 3 * time.Second
 )
 
 // Timers lists the settings in which a lab differs from Kubernetes' defaults, for reports.
@@ -24,6 +25,7 @@ func Timers() map[string]string {
 	return map[string]string{
 		"node-monitor-grace-period": grace.String(), "node-monitor-period": every.String(),
 		"nodeStatusUpdateFrequency": every.String(), "nodeLeaseDurationSeconds": fmt.Sprint(lease.Seconds()),
+		"sync-frequency (control plane)": timescale.Of(controlPlaneSync).String(),
 	}
 }
 
@@ -42,7 +44,7 @@ scheduler:
 // Workers keep the default.
 const controlPlanePatch = `kind: InitConfiguration
 nodeRegistration:
-  kubeletExtraArgs: {sync-frequency: 3s}
+  kubeletExtraArgs: {sync-frequency: %s}
 `
 
 // KindConfig describes a lab's cluster. buckets is a folder of the engine's host.
@@ -55,7 +57,7 @@ func KindConfig(workers int, buckets, etcdTag string, restricted bool, additions
 		},
 		KubeadmConfigPatches: []string{
 			fmt.Sprintf(clusterPatch, timescale.Of(nodeGrace), timescale.Of(nodeStatusEvery)),
-			controlPlanePatch,
+			fmt.Sprintf(controlPlanePatch, timescale.Of(controlPlaneSync)),
 			fmt.Sprintf("kind: KubeletConfiguration\nnodeStatusUpdateFrequency: %s\nnodeLeaseDurationSeconds: %.0f\n",
 				timescale.Of(nodeStatusEvery), timescale.Of(nodeLease).Seconds()),
 		},
@@ -66,10 +68,6 @@ func KindConfig(workers int, buckets, etcdTag string, restricted bool, additions
 	}
 	if etcdTag != "" {
 		config.KubeadmConfigPatches = append(config.KubeadmConfigPatches, "kind: ClusterConfiguration\netcd: {local: {imageTag: "+etcdTag+"}}\n")
-	}
-	if timescale.Factor() > 1 {
-		config.KubeadmConfigPatches = append(config.KubeadmConfigPatches,
-			fmt.Sprintf("kind: ClusterConfiguration\napiServer: {timeoutForControlPlane: %s}\n", timescale.Of(startTime)))
 	}
 	if restricted {
 		// Without CAP_SYS_RESOURCE, neither may lower an OOM score or raise a limit.

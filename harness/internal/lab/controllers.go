@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io/fs"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -19,6 +20,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/wedge/wedge/fixtures"
+	"github.com/wedge/wedge/harness/internal/await"
 	"github.com/wedge/wedge/harness/internal/images"
 	"github.com/wedge/wedge/harness/internal/kube"
 	"github.com/wedge/wedge/harness/internal/timescale"
@@ -61,7 +63,8 @@ func (l *Lab) install(ctx context.Context) error {
 	objects, err := Installation(l.manifests, l.Images, KueueSettings{})
 	for _, object := range objects {
 		if err == nil {
-			err = l.Kube.Put(ctx, object)
+			// The API server gives up on a request after 34 s, which a slow host can need for Kueue's largest CRD.
+			err = await.Until(ctx, changeTime, "the API to take "+object.GetName(), func(ctx context.Context) error { return l.Kube.Put(ctx, object) })
 		}
 	}
 	return err
@@ -87,6 +90,8 @@ func (c controller) objects() (objects []*unstructured.Unstructured, err error) 
 		switch object.GetKind() {
 		case "APIService":
 			continue // Kueue's visibility API: while it is down, no namespace can be deleted
+		case "CustomResourceDefinition":
+			err = dropDescriptions(object)
 		case "ConfigMap":
 			err = edit(object, c.configure)
 		case "Deployment":
@@ -100,6 +105,17 @@ func (c controller) objects() (objects []*unstructured.Unstructured, err error) 
 		objects = append(objects, object)
 	}
 	return objects, nil
+}
+
+var description = regexp.MustCompile(`"description":"(?:[^"\\]|\\.)*"`)
+
+// dropDescriptions takes away most of a CRD's size, and so of the time to install it. Only `kubectl explain` reads them.
+func dropDescriptions(crd *unstructured.Unstructured) error {
+	text, err := crd.MarshalJSON()
+	if err != nil {
+		return err
+	}
+	return crd.UnmarshalJSON(description.ReplaceAll(text, []byte(`"description":""`)))
 }
 
 func edit[T any](object *unstructured.Unstructured, change func(*T) error) (err error) {

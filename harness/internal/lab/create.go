@@ -79,6 +79,9 @@ func (l *Lab) createCluster(ctx context.Context) error {
 	}
 	config := KindConfig(l.Workers, buckets, etcdTag, restricted, l.additions)
 	config.Networking.APIServerAddress = l.engine.Address()
+	if err := l.bePatient(config); err != nil {
+		return err
+	}
 	created := make(chan error, 1)
 	go func() {
 		created <- cluster.NewProvider(cluster.ProviderWithDocker(), cluster.ProviderWithLogger(kindLogger(logFile))).Create(l.Name,
