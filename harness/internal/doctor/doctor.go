@@ -19,7 +19,7 @@ import (
 const (
 	gib = 1 << 30
 
-	workersPerCore = 2
+	workersPerCore = 3
 	// A lab of the smallest and of the usual size.
 	smallLab, fullLab       = 2, 6
 	smallMemory, fullMemory = 4 * gib, 8 * gib
