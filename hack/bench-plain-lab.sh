@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# The baseline of `make bench`: three nodes with Kueue and JobSet, as one would start them by hand. It has no GPUs.
+# The baseline of `make bench`: three nodes with Kueue and JobSet, as one would start them by hand. It has no GPUs, and waits for no DNS.
 # It departs from the defaults only where the images or the engine need it.
 #
 #   hack/bench-plain-lab.sh up DIR NODE_IMAGE KUEUE_IMAGE JOBSET_IMAGE   DIR has kind, kueue.yaml and jobset.yaml
@@ -59,7 +59,9 @@ connect_pods
 "$dir/kind" load docker-image --name "$name" "$kueue_image" "$jobset_image"
 install jobset "$jobset_image"
 install kueue "$kueue_image"
-kubectl wait --all-namespaces --all deployments --for condition=Available --timeout 5m </dev/null
+for namespace in jobset-system kueue-system; do
+  kubectl wait --namespace $namespace --all deployments --for condition=Available --timeout 3m </dev/null
+done
 until kubectl create --dry-run=server --filename - <fixtures/repro/probe.yaml; do
   ((SECONDS < 600)) || exit 3
   sleep 0.5

@@ -67,9 +67,7 @@ func (r *Record) removeContainers(ctx context.Context) error {
 // and for seconds does not list them; but it has taken their names, so a name that we can take is proof that none is coming.
 func (r *Record) awaitCreations(ctx context.Context) error {
 	return await.Until(ctx, changeTime, "the engine to finish the containers of "+r.Name, func(ctx context.Context) error {
-		if r.removeContainers(ctx) != nil {
-			return nil // Remove tries again, and reports
-		}
+		_ = r.removeContainers(ctx) // Remove tries again, and reports
 		for _, name := range append(r.workerNames(), r.ControlPlane()) {
 			err := engine.Docker("create", "--pull", "never", "--name", name, "--label", Label+"="+r.Name, "--network", "none", r.Images.Tools.Name).Do(ctx)
 			if err != nil && strings.Contains(err.Error(), "already in use") {
