@@ -17,6 +17,8 @@ const (
 	// A lease is renewed four times in its duration.
 	nodeLease        = nodeGrace / 2
 	controlPlaneSync = 3 * time.Second
+	// The volume controller can conflict with itself over a new claim, and then tries again only at this period (kubernetes#85659).
+	claimSync = 2 * time.Second
 )
 
 // Timers lists the settings in which a lab differs from Kubernetes' defaults, for reports.
@@ -25,7 +27,7 @@ func Timers() map[string]string {
 	return map[string]string{
 		"node-monitor-grace-period": grace.String(), "node-monitor-period": every.String(),
 		"nodeStatusUpdateFrequency": every.String(), "nodeLeaseDurationSeconds": fmt.Sprint(lease.Seconds()),
-		"sync-frequency (control plane)": timescale.Of(controlPlaneSync).String(),
+		"sync-frequency (control plane)": timescale.Of(controlPlaneSync).String(), "pvclaimbinder-sync-period": timescale.Of(claimSync).String(),
 	}
 }
 
@@ -35,7 +37,7 @@ const clusterPatch = `kind: ClusterConfiguration
 apiServer:
   extraArgs: {enable-admission-plugins: "NodeRestriction,PodNodeSelector"}
 controllerManager:
-  extraArgs: {leader-elect: "false", node-monitor-grace-period: %s, node-monitor-period: %s}
+  extraArgs: {leader-elect: "false", node-monitor-grace-period: %s, node-monitor-period: %s, pvclaimbinder-sync-period: %s}
 scheduler:
   extraArgs: {leader-elect: "false"}
 `
@@ -56,7 +58,7 @@ func KindConfig(workers int, buckets, etcdTag string, restricted bool, additions
 			DisableDefaultCNI: true,
 		},
 		KubeadmConfigPatches: []string{
-			fmt.Sprintf(clusterPatch, timescale.Of(nodeGrace), timescale.Of(nodeStatusEvery)),
+			fmt.Sprintf(clusterPatch, timescale.Of(nodeGrace), timescale.Of(nodeStatusEvery), timescale.Of(claimSync)),
 			fmt.Sprintf(controlPlanePatch, timescale.Of(controlPlaneSync)),
 			fmt.Sprintf("kind: KubeletConfiguration\nnodeStatusUpdateFrequency: %s\nnodeLeaseDurationSeconds: %.0f\n",
 				timescale.Of(nodeStatusEvery), timescale.Of(nodeLease).Seconds()),

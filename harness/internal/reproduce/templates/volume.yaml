@@ -22,7 +22,7 @@ spec:
     when: >-
       pods.exists(p, p.phase == "Pending" && (
         events.exists(e, e.reason == "FailedMount" && e.message.matches("not found|non-existent")) ||
-        has(p.object().status.conditions) && p.object().status.conditions.exists(c, has(c.message) && c.message.contains("not found"))))
+        has(p.object().status.conditions) && p.object().status.conditions.exists(c, has(c.message) && c.message.matches("persistentvolumeclaim .+ not found"))))
     for: 8s
   healthy: pods.exists(p, p.working)
   findings:
