@@ -46,6 +46,7 @@ spec:
     - id: pod-logs-unavailable
       cause: container-removed
       where: training.all(p, finding.summary.contains(p.name))
+      within: 65s # kubelet removes the containers as they die, or else when it collects garbage, once a minute
   then:
     - note: stuck pods pile up beside the two that run
       wait: size(stuck) == 2 * params.cycles && size(training) == 2
