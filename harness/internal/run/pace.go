@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/wedge/wedge/harness/internal/hostload"
+	"github.com/wedge/wedge/harness/internal/timescale"
 )
 
 // A pacer starts the arms of all labs one at a time, as the host has room.
@@ -18,11 +19,19 @@ type pacer struct {
 	lastStart time.Time
 }
 
-// admit never holds back the only arm. Call done when the arm has ended.
+// fewestAtOnce arms run whatever the load, which may be other work that no waiting ends. A host that needs a time scale has room for one.
+func fewestAtOnce() int32 {
+	if timescale.Factor() > 1 {
+		return 1
+	}
+	return 2
+}
+
+// admit waits for an arm's turn. Call done when the arm has ended.
 func (p *pacer) admit(ctx context.Context) (done func()) {
 	p.turn.Lock()
 	defer p.turn.Unlock()
-	p.AwaitRoom(ctx, p.lastStart, func() bool { return p.underWay.Load() == 0 })
+	p.AwaitRoom(ctx, p.lastStart, func() bool { return p.underWay.Load() < fewestAtOnce() })
 	p.lastStart = time.Now()
 	p.underWay.Add(1)
 	return func() { p.underWay.Add(-1) }
