@@ -2,9 +2,12 @@ package history
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
+	"maps"
 	"os"
 	"slices"
 	"sync"
@@ -14,15 +17,29 @@ import (
 )
 
 // A Log writes each entry at once, so that a killed run's history is whole up to its end.
+// It reads entries back when asked, so that a long run's memory does not grow with them.
 type Log struct {
 	mu   sync.Mutex
-	file io.WriteCloser
+	file storage
 	// judged leaves out objects and facts, which are bulky and which no verdict reads.
-	judged []Entry
+	judged  map[owner][]line
+	written int64
 	// unwritten waits for the disk to have room again, and err says why.
 	unwritten bytes.Buffer
 	err       error
 }
+
+type storage interface {
+	io.WriteCloser
+	io.ReaderAt
+}
+
+type owner struct{ scenario, arm string }
+
+// A line's offsets run on from the file into what is unwritten.
+type line struct{ start, end int64 }
+
+func newLog(file storage) *Log { return &Log{file: file, judged: map[owner][]line{}} }
 
 // Create starts a history.
 func Create(path string) (*Log, error) { return CreateShard(path, "") }
@@ -33,7 +50,7 @@ func CreateShard(path, shard string) (*Log, error) {
 	if err != nil {
 		return nil, err
 	}
-	log := &Log{file: file}
+	log := newLog(file)
 	log.For("", "")(Entry{SchemaVersion: reports.SchemaVersion, Shard: shard})
 	return log, nil
 }
@@ -47,16 +64,23 @@ func (l *Log) For(scenario, arm string) Recorder {
 		l.mu.Lock()
 		defer l.mu.Unlock()
 		e.Time, e.Scenario, e.Arm = time.Now().UTC(), scenario, arm
-		if e.Object == nil && e.Facts == nil {
-			l.judged = append(l.judged, e)
-		}
+		start := l.size()
 		encoder := json.NewEncoder(&l.unwritten)
 		encoder.SetEscapeHTML(false)
 		l.err = encoder.Encode(e)
-		if _, err := l.unwritten.WriteTo(l.file); err != nil {
-			l.err = err
+		if e.Object == nil && e.Facts == nil {
+			l.judged[owner{scenario, arm}] = append(l.judged[owner{scenario, arm}], line{start, l.size()})
 		}
+		l.err = cmp.Or(l.flush(), l.err)
 	}
+}
+
+func (l *Log) size() int64 { return l.written + int64(l.unwritten.Len()) }
+
+func (l *Log) flush() error {
+	count, err := l.unwritten.WriteTo(l.file)
+	l.written += count
+	return err
 }
 
 // Err tells why the last entry is not in the file.
@@ -67,30 +91,40 @@ func (l *Log) Err() error {
 }
 
 // EntriesOf is Entries for one arm.
-func (l *Log) EntriesOf(scenario, arm string) (entries []Entry) {
+func (l *Log) EntriesOf(scenario, arm string) ([]Entry, error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	for _, e := range l.judged {
-		if e.Scenario == scenario && e.Arm == arm {
-			entries = append(entries, e)
-		}
-	}
-	return entries
+	return l.readBack(l.judged[owner{scenario, arm}])
 }
 
-// Entries returns what has been recorded, but for objects and facts.
-func (l *Log) Entries() []Entry {
+// Entries returns what has been recorded, but for objects and facts. It gives all or none.
+func (l *Log) Entries() ([]Entry, error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	return slices.Clone(l.judged)
+	lines := slices.Concat(slices.Collect(maps.Values(l.judged))...)
+	slices.SortFunc(lines, func(a, b line) int { return cmp.Compare(a.start, b.start) })
+	return l.readBack(lines)
+}
+
+func (l *Log) readBack(lines []line) ([]Entry, error) {
+	entries := make([]Entry, len(lines))
+	for i, at := range lines {
+		text := make([]byte, at.end-at.start)
+		inFile := min(max(l.written-at.start, 0), at.end-at.start)
+		_, err := io.ReadFull(io.NewSectionReader(l.file, at.start, inFile), text[:inFile])
+		copy(text[inFile:], l.unwritten.Bytes()[max(at.start-l.written, 0):])
+		if err = cmp.Or(err, json.Unmarshal(text, &entries[i])); err != nil {
+			return nil, fmt.Errorf("the history cannot be read back at byte %d; leave it unchanged while the run lasts: %w", at.start, err)
+		}
+	}
+	return entries, nil
 }
 
 // Close reports any entry that could not be written.
 func (l *Log) Close() error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	_, err := l.unwritten.WriteTo(l.file)
-	return errors.Join(err, l.file.Close())
+	return errors.Join(l.flush(), l.file.Close())
 }
 
 // Read returns a history's entries. A last line that was cut off is left out.

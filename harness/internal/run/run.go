@@ -88,8 +88,9 @@ func Run(ctx context.Context, options Options) (result reports.Result, advice st
 	}
 	r.runLabs(ctx, order, byLab)
 	freeRoom()
-	result = verdict.Judge(r.history.Entries())
-	if err = r.history.Close(); err != nil && result.Verdict == reports.Pass {
+	entries, unread := r.history.Entries()
+	result = verdict.Judge(entries)
+	if err = errors.Join(unread, r.history.Close()); err != nil && result.Verdict == reports.Pass {
 		result.Verdict = reports.Inconclusive
 	}
 	if err = errors.Join(err, result.Save(r.Out)); err == nil && !r.Trial {
@@ -224,5 +225,6 @@ func (r *runner) trouble(ctx context.Context, j job, err error) bool {
 }
 
 func (r *runner) verdictOf(j job) string {
-	return string(verdict.Arm(history.PlannedArm{}, r.history.EntriesOf(j.scenario(), j.arm().Name)).Verdict)
+	entries, _ := r.history.EntriesOf(j.scenario(), j.arm().Name) // none is inconclusive, and Run gives the reason
+	return string(verdict.Arm(history.PlannedArm{}, entries).Verdict)
 }

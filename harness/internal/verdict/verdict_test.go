@@ -2,6 +2,7 @@ package verdict
 
 import (
 	"bytes"
+	"errors"
 	"os"
 	"path/filepath"
 	"slices"
@@ -86,12 +87,13 @@ func TestTheFileAloneGivesTheResult(t *testing.T) {
 	for _, e := range good {
 		log.For("s", "a")(e)
 	}
-	if err := log.Close(); err != nil {
+	judged, err := log.Entries()
+	if err := errors.Join(err, log.Close()); err != nil {
 		t.Fatal(err)
 	}
 	text, _ := os.ReadFile(path)
 	whole, err := history.Read(bytes.NewReader(text))
-	if diff := cmp.Diff(Judge(log.Entries()), Judge(whole)); err != nil || diff != "" || Judge(whole).Verdict != reports.Pass {
+	if diff := cmp.Diff(Judge(judged), Judge(whole)); err != nil || diff != "" || Judge(whole).Verdict != reports.Pass {
 		t.Errorf("%v, %s\n%s", err, Judge(whole).Verdict, diff)
 	}
 	cut, err := history.Read(bytes.NewReader(text[:len(text)-5]))
