@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"time"
@@ -92,7 +93,7 @@ func Open(ctx context.Context, spec Spec, log *progress.Log) (*Lab, error) {
 		return l, nil
 	}
 	if l.Record, err = NewRecord(Record{Versions: spec.Versions, Workers: spec.Workers, Images: set, Additions: spec.Additions.Digest(),
-		TimeScale: timescale.Factor(), Starting: true}); err != nil {
+		Timers: Timers(), Starting: true}); err != nil {
 		return nil, err
 	}
 	if err := l.create(ctx, spec.Images); err != nil {
@@ -106,6 +107,11 @@ func Open(ctx context.Context, spec Spec, log *progress.Log) (*Lab, error) {
 	return l, l.save()
 }
 
+func (r *Record) serves(spec Spec, set images.Set) bool {
+	return r.Images == set && r.Versions == spec.Versions && r.Additions == spec.Additions.Digest() &&
+		maps.Equal(r.Timers, Timers()) && r.Workers >= spec.FewestWorkers
+}
+
 func (l *Lab) reuse(ctx context.Context, spec Spec, set images.Set) error {
 	if err := RemoveAbandoned(ctx, l.log); err != nil {
 		return err
@@ -115,8 +121,7 @@ func (l *Lab) reuse(ctx context.Context, spec Spec, set images.Set) error {
 		if !r.Kept || r.Scheduler != "" {
 			continue
 		}
-		if r.Images != set || r.Versions != spec.Versions || r.Additions != spec.Additions.Digest() ||
-			max(1, r.TimeScale) != timescale.Factor() || r.Workers < spec.FewestWorkers {
+		if !r.serves(spec, set) {
 			l.log.Say(fmt.Sprintf("the warm lab %s has other images, additions or timers, or too few workers, and is left running; `wedge lab down` removes it", r.Name))
 			continue
 		}

@@ -37,8 +37,8 @@ type Record struct {
 	Images    images.Set   `json:"images"`
 	// Additions is their digest.
 	Additions string `json:"additions,omitempty"`
-	// TimeScale is in its timers. It is 0 in a lab of an earlier release, and that means 1.
-	TimeScale int `json:"timeScale,omitempty"`
+	// Timers are those that it was started with, which depend on the time scale and on the release.
+	Timers map[string]string `json:"timers,omitempty"`
 	// Starting is set until all of a kind lab's containers exist.
 	Starting bool `json:"starting,omitempty"`
 	// Kept labs came up whole, and outlive the command that started them.
