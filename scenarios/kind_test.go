@@ -3,6 +3,7 @@
 package scenarios_test
 
 import (
+	"context"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -12,6 +13,7 @@ import (
 	"github.com/onsi/gomega/gbytes"
 	"github.com/onsi/gomega/gexec"
 
+	"github.com/wedge/wedge/harness"
 	"github.com/wedge/wedge/reports"
 )
 
@@ -69,6 +71,23 @@ var _ = Describe("on a warm kind lab", Ordered, ContinueOnFailure, func() {
 		Expect(arms["fault"]).To(failedCheck("no false alarm"))
 		Expect(arms["no-symptom"]).To(failedCheck("the symptom appears"))
 		Expect(arms["no-target"]).To(And(HaveField("Verdict", reports.Inconclusive), HaveField("Problems", ContainElement(ContainSubstring("no running pod")))))
+	})
+
+	// XID 13 never shows in the node's status, and so stands for one that has not shown yet.
+	It("restarts the device plugin after an XID of the run before, and only then", func(ctx context.Context) {
+		pluginDuring := func(steps ...string) string {
+			session := must(harness.Start(ctx, harness.LabOptions{Images: images, Progress: GinkgoWriter}))
+			defer func() { Expect(session.Close(ctx)).To(Succeed()) }()
+			for _, step := range steps {
+				Expect(session.Do(ctx, step)).To(Succeed())
+			}
+			return lab.kubectl("get", "pods", "--namespace", "kube-system", "--selector", "name=nvidia-device-plugin",
+				"--field-selector", "spec.nodeName="+session.Nodes()[0], "--output", "name")
+		}
+		stale := pluginDuring("raiseXID: {node: worker-1, xid: 13}")
+		fresh := pluginDuring()
+		Expect(fresh).To(And(HavePrefix("pod/"), Not(Equal(stale))))
+		Expect(pluginDuring()).To(Equal(fresh))
 	})
 
 	unkillable := func() string { return blockedIn(lab.Name + "-worker") }

@@ -19,7 +19,12 @@ import (
 	"github.com/wedge/wedge/harness/internal/timescale"
 )
 
-const productLabel = "nvidia.com/gpu.product"
+const (
+	productLabel = "nvidia.com/gpu.product"
+	// xidMark lasts from an XID until the plugin restarts, since the node's status shows the effect only later.
+	// It is a file on the node, because another run may be the next to use it.
+	xidMark = "/run/wedge-xid-raised"
+)
 
 var defaultGPUs = nodeops.GPUs{Model: "H200", Count: 8}
 
@@ -40,14 +45,18 @@ func GPULabels(gpus nodeops.GPUs) map[string]string {
 // refitGPUs is fitGPUs for a node whose plugin is running, and may need to look again.
 func (l *Lab) refitGPUs(ctx context.Context, n *Node, gpus nodeops.GPUs) error {
 	before, err := l.node(ctx, n.Name)
-	if err := errors.Join(err, l.fitGPUs(ctx, n, gpus)); err != nil {
+	marked, markErr := n.Exec("sh", "-c", `[ ! -e "$0" ] || echo "$0"`, xidMark).Run(ctx)
+	if err := errors.Join(err, markErr, l.fitGPUs(ctx, n, gpus)); err != nil {
 		return err
 	}
 	counted := func(node *corev1.Node) bool {
 		return evidence.GPUsIn(node.Status.Allocatable) == gpus.Count && evidence.GPUsIn(node.Status.Capacity) == gpus.Count
 	}
-	if n.xidRaised.Swap(false) || before.Labels[productLabel] != fakegpu.Product(gpus.Model) || !counted(before) {
+	if marked != "" || before.Labels[productLabel] != fakegpu.Product(gpus.Model) || !counted(before) {
 		if err := l.restartPlugin(ctx, n.Name); err != nil {
+			return err
+		}
+		if err := n.Exec("rm", "--force", xidMark).Do(ctx); err != nil {
 			return err
 		}
 	}

@@ -24,8 +24,6 @@ type Node struct {
 	// Container is its name in the engine.
 	Container string
 	down      atomic.Bool
-	// xidRaised is set until the plugin restarts, since the node's status shows its effect only later.
-	xidRaised atomic.Bool
 	disturbed atomic.Bool
 }
 
@@ -55,7 +53,11 @@ func (n *Node) Do(ctx context.Context, action nodeops.Action) error {
 	if err != nil {
 		return err
 	}
-	n.xidRaised.CompareAndSwap(false, action.RaiseXID != nil)
+	if action.RaiseXID != nil {
+		if err := n.Exec("touch", xidMark).Do(ctx); err != nil {
+			return err
+		}
+	}
 	err = n.agent("do", string(request)).Do(ctx)
 	if failed, ok := errors.AsType[*command.Error](err); ok && failed.Output != "" && ctx.Err() == nil {
 		return fmt.Errorf("on %s: %s", n.Name, strings.TrimSpace(failed.Output))
