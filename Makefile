@@ -45,7 +45,8 @@ nightly: engine build
 	rm -rf $(nightly) && mkdir -p $(nightly)
 	WEDGE_SHARD=$(SHARD) $(live) ./scenarios -ginkgo.v -ginkgo.timeout=3h -ginkgo.junit-report=$(CURDIR)/$(nightly)/suite.xml \
 	  -ginkgo.label-filter='nightly$(if $(filter-out 1/%,$(SHARD)), && !once)'; \
-	  suite=$$?; bin/wedge report $(nightly) --out $(nightly) $(if $(AGAINST),--against $(AGAINST)) $(if $(SHARD),|| true) && exit $$suite
+	  suite=$$?; bin/wedge report $(nightly) --out $(nightly) $(if $(AGAINST),--against $(AGAINST)) $(if $(SHARD),|| true); report=$$?; \
+	  [ $$suite = 0 ] || echo "nightly: the suite FAILED, whatever the index says; see $(nightly)/suite.xml" >&2; exit $$((suite || report))
 
 lint:
 	@hack/lint.sh

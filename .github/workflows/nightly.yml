@@ -72,6 +72,10 @@ jobs:
           for run in $runs; do
             if gh run download "$run" --name result --dir previous; then break; fi
           done
+      # The merged report has only the runs that should pass, and not the suite's other checks.
+      - name: Say that a shard failed
+        if: ${{ needs.shard.result != 'success' }}
+        run: printf '**A shard failed**, whatever the report below says. Its log and its suite.xml say why.\n\n' >>"$GITHUB_STEP_SUMMARY"
       - name: Merge, compare and summarise
         run: |
           mkdir nightly
