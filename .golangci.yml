@@ -19,7 +19,7 @@ linters:
             - sigs.k8s.io/kueue/apis
             - github.com/google/go-cmp
             - github.com/wedge/wedge/harness/internal/evidence
-            - github.com/wedge/wedge/harness/internal/nodefacts
+            - github.com/wedge/wedge/harness/internal/evidence/nodefacts
             - github.com/wedge/wedge/reports
         blind-readers:
           list-mode: strict
@@ -35,21 +35,21 @@ linters:
             - github.com/google/go-cmp
             - github.com/wedge/wedge/harness/internal/detect
             - github.com/wedge/wedge/harness/internal/evidence
-            - github.com/wedge/wedge/harness/internal/hostlist
-            - github.com/wedge/wedge/harness/internal/ingest
-            - github.com/wedge/wedge/harness/internal/slurm
+            - github.com/wedge/wedge/harness/internal/util/hostlist
+            - github.com/wedge/wedge/harness/internal/collect/ingest
+            - github.com/wedge/wedge/harness/internal/collect/slurm
             - github.com/wedge/wedge/reports
         blind-remedies:
           files: ["**/internal/remedy/*.go"]
           deny:
             - {pkg: github.com/wedge/wedge/harness/internal/scenario, desc: a remedy knows only the evidence}
-            - {pkg: github.com/wedge/wedge/harness/internal/steps, desc: a remedy knows only the evidence}
+            - {pkg: github.com/wedge/wedge/harness/internal/fault, desc: a remedy knows only the evidence}
             - {pkg: github.com/wedge/wedge/harness/internal/lab, desc: a remedy acts only through an Operator}
         blind-collectors:
           files: ["**/internal/collect/*.go", "**/internal/agent/probe/*.go", "**/internal/agent/proc/*.go"]
           deny:
             - {pkg: github.com/wedge/wedge/harness/internal/scenario, desc: evidence comes from the cluster alone}
-            - {pkg: github.com/wedge/wedge/harness/internal/steps, desc: evidence comes from the cluster alone}
+            - {pkg: github.com/wedge/wedge/harness/internal/fault, desc: evidence comes from the cluster alone}
             - {pkg: github.com/wedge/wedge/harness/internal/agent/act, desc: evidence comes from the kernel alone}
             - {pkg: github.com/wedge/wedge/harness/internal/agent/bucketfs, desc: evidence comes from the kernel alone}
         independent-symptoms:

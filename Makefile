@@ -37,7 +37,7 @@ unit:
 	$(with_cgo) go test $(CGO_PACKAGES)
 
 test: engine build unit
-	$(live) ./harness/internal/page
+	$(live) ./harness/internal/report/page
 	$(live) ./scenarios -ginkgo.v -ginkgo.label-filter='!nightly'
 
 # The index is written whether or not the suite passed. What is not sharded runs with the first shard.
@@ -53,13 +53,13 @@ lint:
 
 bench: build $(if $(filter-out diagnose,$(ROWS)),engine)
 	$(if $(filter diagnose,$(ROWS)),hack/bench-diagnose.sh)
-	$(if $(filter-out diagnose,$(ROWS)),go run ./harness/internal/bench -images $(IMAGES) -times $(TIMES) $(filter-out diagnose,$(ROWS)))
+	$(if $(filter-out diagnose,$(ROWS)),go run ./harness/cmd/dev/bench -images $(IMAGES) -times $(TIMES) $(filter-out diagnose,$(ROWS)))
 
 guest: engine build
 	IMAGES=$(IMAGES) hack/guest.sh
 
 generate:
-	go run ./harness/internal/generate
+	go run ./harness/cmd/dev/generate
 
 dist:
 	@hack/dist.sh

@@ -7,12 +7,12 @@ import "embed"
 // AgentSources is the part of this module from which wedge-agent is built.
 //
 //go:embed go.mod go.sum fakegpu harness/cmd/wedge-agent
-//go:embed harness/internal/agent harness/internal/nodefacts harness/internal/nodeops harness/internal/timescale
+//go:embed harness/internal/agent harness/internal/evidence/nodefacts harness/internal/util/timescale
 var AgentSources embed.FS
 
 // AwaitSources is the same for wedge-await.
 //
-//go:embed go.mod go.sum harness/cmd/wedge-await harness/internal/command/*.go harness/internal/condition/*.go
-//go:embed harness/internal/condor/*.go harness/internal/evidence/*.go harness/internal/hostlist/*.go
-//go:embed harness/internal/nodefacts/*.go harness/internal/slurm/*.go harness/internal/suggest/*.go harness/internal/timescale/*.go
+//go:embed go.mod go.sum harness/cmd/wedge-await harness/internal/util/command/*.go harness/internal/scenario/condition/*.go
+//go:embed harness/internal/collect/condor/*.go harness/internal/evidence/*.go harness/internal/util/hostlist/*.go
+//go:embed harness/internal/evidence/nodefacts/*.go harness/internal/collect/slurm/*.go harness/internal/util/suggest/*.go harness/internal/util/timescale/*.go
 var AwaitSources embed.FS

@@ -30,7 +30,7 @@ dump() {
         print (i < pods - 1 ? "," : "")
       }
       print "    ],\n    \"kind\": \"List\",\n    \"metadata\": {\n        \"resourceVersion\": \"\"\n    }\n}"
-    }' harness/internal/ingest/testdata/pod.json.in
+    }' harness/internal/collect/ingest/testdata/pod.json.in
 }
 
 # measure LABEL COMMAND… prints the run that took the least CPU time, and leaves the command's output in $scratch/out.

@@ -25,7 +25,7 @@ for platform in "${platforms[@]}"; do
   echo "dist: building $name" >&2
   # Static, since Slurm and HTCondor labs run this very file on their nodes.
   CGO_ENABLED=0 GOOS=${platform%/*} GOARCH=${platform#*/} go build -trimpath \
-    -ldflags "-s -w -X $module/harness/internal/buildinfo.release=$version" -o "$work/$name/wedge" ./harness/cmd/wedge
+    -ldflags "-s -w -X $module/harness/internal/util/buildinfo.release=$version" -o "$work/$name/wedge" ./harness/cmd/wedge
   cp LICENSE README.md "$work/$name/"
   cp -R docs "$work/$name/"
   tar --owner=0 --group=0 --numeric-owner -czf "$work/dist/$name.tar.gz" -C "$work" "$name"

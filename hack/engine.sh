@@ -6,7 +6,7 @@
 #   hack/engine.sh down   stop the private engine; its images stay on disk
 set -euo pipefail
 
-# harness/internal/engine looks for the socket and the client at these paths.
+# harness/internal/lab/docker looks for the socket and the client at these paths.
 readonly run_dir=/run/wedge-engine
 readonly home=/var/lib/wedge-engine
 readonly socket=$run_dir/docker.sock

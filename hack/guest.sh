@@ -51,7 +51,7 @@ make_machine() {
 }
 
 [ -d "$machine" ] || make_machine
-go run ./harness/internal/labkit "${IMAGES:-auto}" "$scratch/kit"
+go run ./harness/cmd/dev/labkit "${IMAGES:-auto}" "$scratch/kit"
 touch "$machine/loaded"
 mapfile -t unloaded < <(grep --fixed-strings --line-regexp --invert-match --file "$machine/loaded" "$scratch/kit/images.txt")
 ((${#unloaded[@]} == 0)) || docker save --output "$scratch/kit/images.tar" "${unloaded[@]}"

@@ -13,8 +13,8 @@ import (
 
 	"github.com/wedge/wedge/harness/internal/agent/act"
 	"github.com/wedge/wedge/harness/internal/agent/gpu"
+	"github.com/wedge/wedge/harness/internal/agent/nodeops"
 	"github.com/wedge/wedge/harness/internal/agent/probe"
-	"github.com/wedge/wedge/harness/internal/nodeops"
 )
 
 func watchCommand() *cobra.Command {

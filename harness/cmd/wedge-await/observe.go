@@ -13,11 +13,11 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/wedge/wedge/harness/internal/command"
-	"github.com/wedge/wedge/harness/internal/condor"
+	"github.com/wedge/wedge/harness/internal/collect/condor"
+	"github.com/wedge/wedge/harness/internal/collect/slurm"
 	"github.com/wedge/wedge/harness/internal/evidence"
-	"github.com/wedge/wedge/harness/internal/nodefacts"
-	"github.com/wedge/wedge/harness/internal/slurm"
+	"github.com/wedge/wedge/harness/internal/evidence/nodefacts"
+	"github.com/wedge/wedge/harness/internal/util/command"
 )
 
 // An observer asks the scheduler's own commands. shared is a folder in which each worker keeps its kernel's facts and its daemons' logs.

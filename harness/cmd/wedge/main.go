@@ -11,7 +11,7 @@ import (
 	"syscall"
 
 	"github.com/wedge/wedge/harness/internal/cli"
-	"github.com/wedge/wedge/harness/internal/kube"
+	"github.com/wedge/wedge/harness/internal/collect/kube"
 )
 
 func main() {

@@ -13,12 +13,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/wedge/wedge/harness/internal/bundle"
-	"github.com/wedge/wedge/harness/internal/images"
-	"github.com/wedge/wedge/harness/internal/progress"
-	"github.com/wedge/wedge/harness/internal/repro"
+	"github.com/wedge/wedge/harness/internal/handoff/bundle"
+	"github.com/wedge/wedge/harness/internal/handoff/repro"
+	"github.com/wedge/wedge/harness/internal/lab/images"
 	"github.com/wedge/wedge/harness/internal/run"
 	"github.com/wedge/wedge/harness/internal/scenario"
+	"github.com/wedge/wedge/harness/internal/util/progress"
 	"github.com/wedge/wedge/reports"
 )
 

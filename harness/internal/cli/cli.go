@@ -13,8 +13,8 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/wedge/wedge/harness/internal/suggest"
-	"github.com/wedge/wedge/harness/internal/timescale"
+	"github.com/wedge/wedge/harness/internal/util/suggest"
+	"github.com/wedge/wedge/harness/internal/util/timescale"
 )
 
 // Exit statuses, which scripts depend on.

@@ -12,9 +12,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/wedge/wedge/deploy"
+	"github.com/wedge/wedge/harness/internal/collect/ingest"
+	"github.com/wedge/wedge/harness/internal/collect/onhost"
 	"github.com/wedge/wedge/harness/internal/detect"
-	"github.com/wedge/wedge/harness/internal/ingest"
-	"github.com/wedge/wedge/harness/internal/onhost"
 	"github.com/wedge/wedge/reports"
 )
 

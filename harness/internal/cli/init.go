@@ -15,8 +15,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/wedge/wedge/examples"
-	"github.com/wedge/wedge/harness/internal/command"
 	"github.com/wedge/wedge/harness/internal/scenario"
+	"github.com/wedge/wedge/harness/internal/util/command"
 	"github.com/wedge/wedge/scenarios"
 )
 

@@ -8,10 +8,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/wedge/wedge/harness/internal/cluster"
+	"github.com/wedge/wedge/harness/internal/collect/cluster"
 	"github.com/wedge/wedge/harness/internal/detect"
-	"github.com/wedge/wedge/harness/internal/images"
-	"github.com/wedge/wedge/harness/internal/progress"
+	"github.com/wedge/wedge/harness/internal/lab/images"
+	"github.com/wedge/wedge/harness/internal/util/progress"
 )
 
 // clusterFlags are those that `diagnose` and `remediate` share for a Kubernetes cluster.

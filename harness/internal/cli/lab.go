@@ -8,14 +8,14 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/wedge/wedge/harness/internal/doctor"
-	"github.com/wedge/wedge/harness/internal/engine"
-	"github.com/wedge/wedge/harness/internal/home"
-	"github.com/wedge/wedge/harness/internal/images"
 	"github.com/wedge/wedge/harness/internal/lab"
+	"github.com/wedge/wedge/harness/internal/lab/docker"
+	"github.com/wedge/wedge/harness/internal/lab/doctor"
+	"github.com/wedge/wedge/harness/internal/lab/images"
 	"github.com/wedge/wedge/harness/internal/run"
-	"github.com/wedge/wedge/harness/internal/suggest"
-	"github.com/wedge/wedge/harness/internal/versions"
+	"github.com/wedge/wedge/harness/internal/scenario/versions"
+	"github.com/wedge/wedge/harness/internal/util/home"
+	"github.com/wedge/wedge/harness/internal/util/suggest"
 )
 
 const defaultScenario = "fuse-stuck-terminating"
@@ -63,7 +63,7 @@ func labUpCommand() *cobra.Command {
 func records(cmd *cobra.Command) ([]*lab.Record, error) {
 	found, err := lab.Records()
 	if err == nil && len(found) > 0 {
-		_, err = engine.Find(cmd.Context())
+		_, err = docker.Find(cmd.Context())
 	}
 	return found, inconclusive(err)
 }
@@ -126,7 +126,7 @@ func labDownCommand() *cobra.Command {
 			if len(found) == 0 {
 				fmt.Fprintln(cmd.OutOrStdout(), "No lab is running.")
 			}
-			if _, none := engine.Find(cmd.Context()); none == nil {
+			if _, none := docker.Find(cmd.Context()); none == nil {
 				err = images.RemoveAbandonedBuilds(cmd.Context())
 			}
 			for _, r := range found {

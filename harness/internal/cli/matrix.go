@@ -9,8 +9,8 @@ import (
 	"strings"
 
 	"github.com/wedge/wedge/harness/internal/run"
-	"github.com/wedge/wedge/harness/internal/suggest"
-	"github.com/wedge/wedge/harness/internal/versions"
+	"github.com/wedge/wedge/harness/internal/scenario/versions"
+	"github.com/wedge/wedge/harness/internal/util/suggest"
 )
 
 // combinations reads --matrix COMPONENT=A,B. With none, there is one combination, which is empty.

@@ -9,8 +9,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/wedge/wedge/harness/internal/hostlist"
-	"github.com/wedge/wedge/harness/internal/onhost"
+	"github.com/wedge/wedge/harness/internal/collect/onhost"
+	"github.com/wedge/wedge/harness/internal/util/hostlist"
 )
 
 // UnkillableStep is a subcommand. Slurm passes its program no arguments, so a link named wedge-unkillable-step runs it too.

@@ -12,10 +12,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/wedge/wedge/harness/internal/cluster"
-	"github.com/wedge/wedge/harness/internal/home"
-	"github.com/wedge/wedge/harness/internal/onhost"
+	"github.com/wedge/wedge/harness/internal/collect/cluster"
+	"github.com/wedge/wedge/harness/internal/collect/onhost"
 	"github.com/wedge/wedge/harness/internal/remedy"
+	"github.com/wedge/wedge/harness/internal/util/home"
 	"github.com/wedge/wedge/reports"
 )
 

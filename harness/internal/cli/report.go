@@ -10,8 +10,8 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
-	"github.com/wedge/wedge/harness/internal/page"
-	"github.com/wedge/wedge/harness/internal/runfolder"
+	"github.com/wedge/wedge/harness/internal/report/page"
+	"github.com/wedge/wedge/harness/internal/report/runfolder"
 	"github.com/wedge/wedge/reports"
 )
 

@@ -11,11 +11,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/wedge/wedge/harness/internal/ingest"
-	"github.com/wedge/wedge/harness/internal/reproduce"
+	"github.com/wedge/wedge/harness/internal/collect/ingest"
+	"github.com/wedge/wedge/harness/internal/handoff/reproduce"
+	"github.com/wedge/wedge/harness/internal/handoff/shrink"
 	"github.com/wedge/wedge/harness/internal/run"
 	"github.com/wedge/wedge/harness/internal/scenario"
-	"github.com/wedge/wedge/harness/internal/shrink"
 	"github.com/wedge/wedge/reports"
 )
 

@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/wedge/wedge/harness/internal/buildinfo"
+	"github.com/wedge/wedge/harness/internal/util/buildinfo"
 )
 
 func versionCommand() *cobra.Command {

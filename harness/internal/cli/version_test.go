@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/wedge/wedge/harness/internal/buildinfo"
+	"github.com/wedge/wedge/harness/internal/util/buildinfo"
 )
 
 func TestVersion(t *testing.T) {

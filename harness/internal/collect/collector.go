@@ -21,10 +21,10 @@ import (
 	jobset "sigs.k8s.io/jobset/api/jobset/v1alpha2"
 	kueue "sigs.k8s.io/kueue/apis/kueue/v1beta2"
 
+	"github.com/wedge/wedge/harness/internal/collect/kube"
 	"github.com/wedge/wedge/harness/internal/evidence"
-	"github.com/wedge/wedge/harness/internal/kube"
-	"github.com/wedge/wedge/harness/internal/nodefacts"
-	"github.com/wedge/wedge/harness/internal/timescale"
+	"github.com/wedge/wedge/harness/internal/evidence/nodefacts"
+	"github.com/wedge/wedge/harness/internal/util/timescale"
 )
 
 const (

@@ -9,8 +9,8 @@ import (
 	"reflect"
 	"time"
 
-	"github.com/wedge/wedge/harness/internal/command"
-	"github.com/wedge/wedge/harness/internal/nodefacts"
+	"github.com/wedge/wedge/harness/internal/evidence/nodefacts"
+	"github.com/wedge/wedge/harness/internal/util/command"
 )
 
 // A FactSource is a node with an agent on it.

@@ -13,7 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/yaml"
 
 	"github.com/wedge/wedge/harness/internal/evidence"
-	"github.com/wedge/wedge/harness/internal/nodefacts"
+	"github.com/wedge/wedge/harness/internal/evidence/nodefacts"
 )
 
 var now = time.Date(2026, 12, 25, 12, 0, 0, 0, time.UTC)

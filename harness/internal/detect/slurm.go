@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/wedge/wedge/harness/internal/evidence"
-	"github.com/wedge/wedge/harness/internal/nodefacts"
+	"github.com/wedge/wedge/harness/internal/evidence/nodefacts"
 	"github.com/wedge/wedge/reports"
 )
 

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/wedge/wedge/harness/internal/nodefacts"
+	"github.com/wedge/wedge/harness/internal/evidence/nodefacts"
 )
 
 // Slurm is what a Slurm cluster shows.

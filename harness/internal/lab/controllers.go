@@ -20,10 +20,10 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/wedge/wedge/fixtures"
-	"github.com/wedge/wedge/harness/internal/await"
-	"github.com/wedge/wedge/harness/internal/images"
-	"github.com/wedge/wedge/harness/internal/kube"
-	"github.com/wedge/wedge/harness/internal/timescale"
+	"github.com/wedge/wedge/harness/internal/collect/kube"
+	"github.com/wedge/wedge/harness/internal/lab/images"
+	"github.com/wedge/wedge/harness/internal/util/await"
+	"github.com/wedge/wedge/harness/internal/util/timescale"
 )
 
 const (

@@ -16,8 +16,8 @@ import (
 	kindexec "sigs.k8s.io/kind/pkg/exec"
 	kindlog "sigs.k8s.io/kind/pkg/log"
 
-	"github.com/wedge/wedge/harness/internal/engine"
-	"github.com/wedge/wedge/harness/internal/images"
+	"github.com/wedge/wedge/harness/internal/lab/docker"
+	"github.com/wedge/wedge/harness/internal/lab/images"
 )
 
 const creationLog = "kind-create.log"
@@ -53,10 +53,10 @@ func (l *Lab) createCluster(ctx context.Context) error {
 	if err := l.createNetwork(ctx); err != nil {
 		return err
 	}
-	if err := engine.Docker("volume", "create", "--label", Label+"="+l.Name, l.Name).Do(ctx); err != nil {
+	if err := docker.Command("volume", "create", "--label", Label+"="+l.Name, l.Name).Do(ctx); err != nil {
 		return err
 	}
-	buckets, err := engine.Docker("volume", "inspect", "--format", "{{.Mountpoint}}", l.Name).Run(ctx)
+	buckets, err := docker.Command("volume", "inspect", "--format", "{{.Mountpoint}}", l.Name).Run(ctx)
 	if err != nil {
 		return err
 	}
@@ -129,7 +129,7 @@ func kindLogger(out io.Writer) kindlog.Logger {
 // lacksResourceCapability tells whether even a privileged container has no CAP_SYS_RESOURCE, as in some sandboxes.
 func (l *Lab) lacksResourceCapability(ctx context.Context) (bool, error) {
 	const capSysResource = 24
-	line, err := engine.Docker("run", "--rm", "--privileged", "--network", "none", "--label", Label+"="+l.Name,
+	line, err := docker.Command("run", "--rm", "--privileged", "--network", "none", "--label", Label+"="+l.Name,
 		l.Images.Tools.Name, "grep", "CapEff", "/proc/self/status").Run(ctx)
 	if err != nil {
 		return false, fmt.Errorf("the engine cannot run a privileged container, which every kind node is: %w", err)

@@ -11,11 +11,11 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/kind/pkg/cluster"
 
-	"github.com/wedge/wedge/harness/internal/await"
-	"github.com/wedge/wedge/harness/internal/engine"
-	"github.com/wedge/wedge/harness/internal/images"
-	"github.com/wedge/wedge/harness/internal/kube"
-	"github.com/wedge/wedge/harness/internal/nodeops"
+	"github.com/wedge/wedge/harness/internal/agent/nodeops"
+	"github.com/wedge/wedge/harness/internal/collect/kube"
+	"github.com/wedge/wedge/harness/internal/lab/docker"
+	"github.com/wedge/wedge/harness/internal/lab/images"
+	"github.com/wedge/wedge/harness/internal/util/await"
 )
 
 // fitNodes adds all that kind does not, while kind is still at work.
@@ -30,12 +30,12 @@ func (l *Lab) fitNodes(ctx context.Context) error {
 	forControlPlane, forWorkers := archives[:2], archives[2:]
 	// Until etcd runs, kubeadm needs the CPU itself, and kind may still restart containerd.
 	if err := await.Every(ctx, time.Second, 2*startTime, "etcd to start", func(ctx context.Context) error {
-		return engine.Exec(l.ControlPlane(), "test", "-e", "/var/lib/etcd/member").Do(ctx)
+		return docker.Exec(l.ControlPlane(), "test", "-e", "/var/lib/etcd/member").Do(ctx)
 	}); err != nil {
 		return err
 	}
 	// On a busy host each container gets an equal share of CPU, and a starved API server makes every node look dead.
-	if err := engine.Docker("update", "--cpu-shares", "4096", l.ControlPlane()).Do(ctx); err != nil {
+	if err := docker.Command("update", "--cpu-shares", "4096", l.ControlPlane()).Do(ctx); err != nil {
 		return err
 	}
 	l.pool = newPool(l)
@@ -58,7 +58,7 @@ func (l *Lab) fitNodes(ctx context.Context) error {
 		func() error { return l.givePodRange(ctx, l.ControlPlane()) },
 		func() error { return l.addRoutes(ctx, l.ControlPlane()) })
 	for _, node := range l.pool.nodes {
-		inTurn(func() error { return engine.Docker("cp", l.Images.AgentDir+"/.", node.Name+":"+nodeops.Home).Do(ctx) },
+		inTurn(func() error { return docker.Command("cp", l.Images.AgentDir+"/.", node.Name+":"+nodeops.Home).Do(ctx) },
 			func() error { return load(ctx, node.Name, forWorkers) }, connected,
 			func() error { return l.givePodRange(ctx, node.Name) },
 			func() error { return l.fitGPUs(ctx, node, defaultGPUs) },
@@ -93,7 +93,7 @@ func load(ctx context.Context, node string, archives []string) error {
 		if err != nil {
 			return err
 		}
-		cmd := engine.Exec(node, "ctr", "--namespace", "k8s.io", "images", "import", "-")
+		cmd := docker.Exec(node, "ctr", "--namespace", "k8s.io", "images", "import", "-")
 		cmd.Stdin = archive
 		if err := errors.Join(cmd.Do(ctx), archive.Close()); err != nil {
 			return err

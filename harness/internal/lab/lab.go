@@ -13,12 +13,12 @@ import (
 
 	"sigs.k8s.io/kind/pkg/cluster"
 
-	"github.com/wedge/wedge/harness/internal/engine"
-	"github.com/wedge/wedge/harness/internal/images"
-	"github.com/wedge/wedge/harness/internal/kube"
-	"github.com/wedge/wedge/harness/internal/progress"
-	"github.com/wedge/wedge/harness/internal/timescale"
-	"github.com/wedge/wedge/harness/internal/versions"
+	"github.com/wedge/wedge/harness/internal/collect/kube"
+	"github.com/wedge/wedge/harness/internal/lab/docker"
+	"github.com/wedge/wedge/harness/internal/lab/images"
+	"github.com/wedge/wedge/harness/internal/scenario/versions"
+	"github.com/wedge/wedge/harness/internal/util/progress"
+	"github.com/wedge/wedge/harness/internal/util/timescale"
 )
 
 // Time-outs, each several times what two busy cores need.
@@ -53,7 +53,7 @@ type Lab struct {
 	// Warm is set if the lab was running already.
 	Warm bool
 
-	engine    engine.Info
+	engine    docker.Info
 	store     *images.Store
 	manifests images.Manifests
 	additions Additions
@@ -65,7 +65,7 @@ type Lab struct {
 func Open(ctx context.Context, spec Spec, log *progress.Log) (*Lab, error) {
 	l := &Lab{log: log, additions: spec.Additions}
 	var err error
-	if l.engine, err = engine.Find(ctx); err != nil {
+	if l.engine, err = docker.Find(ctx); err != nil {
 		return nil, err
 	}
 	if l.store, err = images.Open(spec.Source, log); err != nil {

@@ -3,7 +3,7 @@ package lab
 import (
 	"testing"
 
-	"github.com/wedge/wedge/harness/internal/images"
+	"github.com/wedge/wedge/harness/internal/lab/images"
 )
 
 func TestAWarmLabServesOnlyWithTheTimersThatTheReportLists(t *testing.T) {

@@ -12,9 +12,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/wedge/wedge/harness/internal/await"
-	"github.com/wedge/wedge/harness/internal/engine"
-	"github.com/wedge/wedge/harness/internal/timescale"
+	"github.com/wedge/wedge/harness/internal/lab/docker"
+	"github.com/wedge/wedge/harness/internal/util/await"
+	"github.com/wedge/wedge/harness/internal/util/timescale"
 )
 
 // createNetwork lets the engine choose a free subnet, then asks for it by
@@ -23,15 +23,15 @@ func (l *Lab) createNetwork(ctx context.Context) error {
 	create := []string{"network", "create", "--label", Label + "=" + l.Name, l.Name}
 	var err error
 	for range 3 { // another run can take the subnet in between
-		if err := engine.Docker(create...).Do(ctx); err != nil {
+		if err := docker.Command(create...).Do(ctx); err != nil {
 			return err
 		}
 		var subnet string
-		subnet, err = engine.Docker("network", "inspect", "--format", "{{(index .IPAM.Config 0).Subnet}}", l.Name).Run(ctx)
-		if err := errors.Join(err, engine.Docker("network", "rm", l.Name).Do(ctx)); err != nil {
+		subnet, err = docker.Command("network", "inspect", "--format", "{{(index .IPAM.Config 0).Subnet}}", l.Name).Run(ctx)
+		if err := errors.Join(err, docker.Command("network", "rm", l.Name).Do(ctx)); err != nil {
 			return err
 		}
-		if err = engine.Docker(append(create, "--subnet", subnet)...).Do(ctx); err == nil {
+		if err = docker.Command(append(create, "--subnet", subnet)...).Do(ctx); err == nil {
 			return nil
 		}
 	}
@@ -59,7 +59,7 @@ func (l *Lab) awaitAPIService(ctx context.Context) error {
 			return err
 		}
 		patience := fmt.Sprint(timescale.Of(300 * time.Millisecond).Seconds())
-		return engine.Exec(l.ControlPlane(), "timeout", patience, "bash", "-c", `: </dev/tcp/$0/443`, api.Spec.ClusterIP).Do(ctx)
+		return docker.Exec(l.ControlPlane(), "timeout", patience, "bash", "-c", `: </dev/tcp/$0/443`, api.Spec.ClusterIP).Do(ctx)
 	})
 }
 
@@ -76,7 +76,7 @@ func (l *Lab) givePodRange(ctx context.Context, name string) error {
 	}
 	// Written in place: containerd notices a write, but not a file that is moved in.
 	script := fmt.Sprintf("mkdir -p /etc/cni/net.d\necho '"+CNIConfig+"' >/etc/cni/net.d/10-pods.conflist", node.Spec.PodCIDR)
-	return engine.Exec(name, "sh", "-ec", script).Do(ctx)
+	return docker.Exec(name, "sh", "-ec", script).Do(ctx)
 }
 
 // addRoutes gives a node a route to every other node's pods. A reboot loses them.
@@ -104,7 +104,7 @@ func (l *Lab) addRoutes(ctx context.Context, name string) error {
 	if err != nil {
 		return err
 	}
-	return engine.Exec(name, "sh", "-ec", script.String()).Do(ctx)
+	return docker.Exec(name, "sh", "-ec", script.String()).Do(ctx)
 }
 
 // It answers for the cluster alone, and caches nothing, so a new pod's name resolves at once.

@@ -12,10 +12,10 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/wedge/wedge/harness/internal/command"
-	"github.com/wedge/wedge/harness/internal/engine"
-	"github.com/wedge/wedge/harness/internal/nodeops"
-	"github.com/wedge/wedge/harness/internal/timescale"
+	"github.com/wedge/wedge/harness/internal/agent/nodeops"
+	"github.com/wedge/wedge/harness/internal/lab/docker"
+	"github.com/wedge/wedge/harness/internal/util/command"
+	"github.com/wedge/wedge/harness/internal/util/timescale"
 )
 
 // A Node is a worker's container, reached through the engine and so even when its network is cut.
@@ -37,10 +37,10 @@ func (n *Node) Disturb() { n.disturbed.Store(true) }
 func (n *Node) Disturbed() bool { return n.disturbed.Load() }
 
 // Exec returns a command that runs on the node.
-func (n *Node) Exec(args ...string) command.Command { return engine.Exec(n.Container, args...) }
+func (n *Node) Exec(args ...string) command.Command { return docker.Exec(n.Container, args...) }
 
 func (n *Node) agent(args ...string) command.Command {
-	return engine.Docker(append([]string{"exec", "--interactive", "--env", "LD_LIBRARY_PATH=" + nodeops.Lib,
+	return docker.Command(append([]string{"exec", "--interactive", "--env", "LD_LIBRARY_PATH=" + nodeops.Lib,
 		"--env", timescale.Variable, n.Container, nodeops.Agent}, args...)...)
 }
 

@@ -12,8 +12,8 @@ import (
 	"sigs.k8s.io/kind/pkg/apis/config/v1alpha4"
 
 	"github.com/wedge/wedge/fixtures"
-	"github.com/wedge/wedge/harness/internal/home"
-	"github.com/wedge/wedge/harness/internal/timescale"
+	"github.com/wedge/wedge/harness/internal/util/home"
+	"github.com/wedge/wedge/harness/internal/util/timescale"
 )
 
 const patchFolder = "/kind/wedge-patches"

@@ -9,14 +9,14 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/wedge/wedge/harness/internal/await"
-	"github.com/wedge/wedge/harness/internal/engine"
+	"github.com/wedge/wedge/harness/internal/agent/nodeops"
 	"github.com/wedge/wedge/harness/internal/evidence"
-	"github.com/wedge/wedge/harness/internal/nodeops"
+	"github.com/wedge/wedge/harness/internal/lab/docker"
+	"github.com/wedge/wedge/harness/internal/util/await"
 )
 
 func (l *Lab) attached(ctx context.Context, n *Node) bool {
-	networks, err := engine.Docker("container", "inspect", "--format", "{{len .NetworkSettings.Networks}}", n.Name).Run(ctx)
+	networks, err := docker.Command("container", "inspect", "--format", "{{len .NetworkSettings.Networks}}", n.Name).Run(ctx)
 	return err == nil && networks != "0"
 }
 
@@ -26,14 +26,14 @@ func (l *Lab) kill(ctx context.Context, n *Node) error {
 	n.Disturb()
 	n.down.Store(true)
 	if l.attached(ctx, n) {
-		if err := engine.Docker("network", "disconnect", l.Name, n.Name).Do(ctx); err != nil {
+		if err := docker.Command("network", "disconnect", l.Name, n.Name).Do(ctx); err != nil {
 			return err
 		}
 	}
 	if !containerRuns(ctx, n.Name) {
 		return nil
 	}
-	return engine.Docker("kill", n.Name).Do(ctx)
+	return docker.Command("kill", n.Name).Do(ctx)
 }
 
 // boot starts a killed node at its old address, with its GPUs as new, and returns once its kubelet reports.
@@ -43,10 +43,10 @@ func (l *Lab) boot(ctx context.Context, n *Node, gpus nodeops.GPUs) error {
 		return err
 	}
 	start := time.Now()
-	if err := engine.Docker("network", "connect", "--ip", addressOf(node), l.Name, n.Name).Do(ctx); err != nil {
+	if err := docker.Command("network", "connect", "--ip", addressOf(node), l.Name, n.Name).Do(ctx); err != nil {
 		return err
 	}
-	if err := engine.Docker("start", n.Name).Do(ctx); err != nil {
+	if err := docker.Command("start", n.Name).Do(ctx); err != nil {
 		return err
 	}
 	if err := n.Do(ctx, nodeops.Action{InstallGPUs: &gpus}); err != nil {

@@ -15,9 +15,9 @@ import (
 	jobset "sigs.k8s.io/jobset/api/jobset/v1alpha2"
 	kueue "sigs.k8s.io/kueue/apis/kueue/v1beta2"
 
-	"github.com/wedge/wedge/harness/internal/await"
-	"github.com/wedge/wedge/harness/internal/engine"
 	"github.com/wedge/wedge/harness/internal/evidence"
+	"github.com/wedge/wedge/harness/internal/lab/docker"
+	"github.com/wedge/wedge/harness/internal/util/await"
 )
 
 const kueueNamespace = "kueue-system"
@@ -86,7 +86,7 @@ func (l *Lab) checkDNS(ctx context.Context) error {
 	const lookUp = `echo "nameserver $0" >/run/cluster-resolv.conf
 mount --bind /run/cluster-resolv.conf /etc/resolv.conf
 RES_OPTIONS="timeout:1 attempts:1" getent ahostsv4 kubernetes.default.svc.cluster.local.`
-	answer, err := engine.Exec(l.pool.nodes[0].Name, "unshare", "--mount", "sh", "-ec", lookUp, dns.Spec.ClusterIP).Run(ctx)
+	answer, err := docker.Exec(l.pool.nodes[0].Name, "unshare", "--mount", "sh", "-ec", lookUp, dns.Spec.ClusterIP).Run(ctx)
 	if address, _, _ := strings.Cut(answer, " "); err != nil || net.ParseIP(address) == nil {
 		return fmt.Errorf("%s did not resolve the API server's name", dns.Spec.ClusterIP)
 	}

@@ -12,10 +12,10 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"github.com/wedge/wedge/harness/internal/engine"
-	"github.com/wedge/wedge/harness/internal/home"
-	"github.com/wedge/wedge/harness/internal/images"
-	"github.com/wedge/wedge/harness/internal/versions"
+	"github.com/wedge/wedge/harness/internal/lab/docker"
+	"github.com/wedge/wedge/harness/internal/lab/images"
+	"github.com/wedge/wedge/harness/internal/scenario/versions"
+	"github.com/wedge/wedge/harness/internal/util/home"
 )
 
 const (
@@ -152,7 +152,7 @@ func (r *Record) Unclaim() error { return r.lock.Unlock() }
 func (r *Record) Running(ctx context.Context) bool { return containerRuns(ctx, r.ControlPlane()) }
 
 func containerRuns(ctx context.Context, name string) bool {
-	running, err := engine.Docker("container", "inspect", "--format", "{{.State.Running}}", name).Run(ctx)
+	running, err := docker.Command("container", "inspect", "--format", "{{.State.Running}}", name).Run(ctx)
 	return err == nil && running == "true"
 }
 

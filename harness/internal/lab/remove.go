@@ -6,10 +6,10 @@ import (
 	"os"
 	"strings"
 
-	"github.com/wedge/wedge/harness/internal/await"
-	"github.com/wedge/wedge/harness/internal/engine"
-	"github.com/wedge/wedge/harness/internal/images"
-	"github.com/wedge/wedge/harness/internal/progress"
+	"github.com/wedge/wedge/harness/internal/lab/docker"
+	"github.com/wedge/wedge/harness/internal/lab/images"
+	"github.com/wedge/wedge/harness/internal/util/await"
+	"github.com/wedge/wedge/harness/internal/util/progress"
 )
 
 // RemoveAbandoned removes the labs and builds that killed runs left, and kept labs that have stopped.
@@ -39,9 +39,9 @@ func (r *Record) Remove(ctx context.Context) error {
 		return err
 	}
 	for _, kind := range []string{"network", "volume"} {
-		found, err := engine.List(ctx, kind, "ls", "--quiet", "--filter", "label="+Label+"="+r.Name)
+		found, err := docker.List(ctx, kind, "ls", "--quiet", "--filter", "label="+Label+"="+r.Name)
 		if err == nil && len(found) > 0 {
-			err = engine.Docker(append([]string{kind, "rm"}, found...)...).Do(ctx)
+			err = docker.Command(append([]string{kind, "rm"}, found...)...).Do(ctx)
 		}
 		if err != nil {
 			return err
@@ -52,9 +52,9 @@ func (r *Record) Remove(ctx context.Context) error {
 
 func (r *Record) removeContainers(ctx context.Context) error {
 	for _, label := range []string{kindClusterLabel, Label} {
-		containers, err := engine.List(ctx, "ps", "--all", "--quiet", "--filter", "label="+label+"="+r.Name)
+		containers, err := docker.List(ctx, "ps", "--all", "--quiet", "--filter", "label="+label+"="+r.Name)
 		if err == nil && len(containers) > 0 {
-			err = engine.Docker(append([]string{"rm", "--force", "--volumes"}, containers...)...).Do(ctx)
+			err = docker.Command(append([]string{"rm", "--force", "--volumes"}, containers...)...).Do(ctx)
 		}
 		if err != nil {
 			return err
@@ -69,7 +69,7 @@ func (r *Record) awaitCreations(ctx context.Context) error {
 	return await.Until(ctx, changeTime, "the engine to finish the containers of "+r.Name, func(ctx context.Context) error {
 		_ = r.removeContainers(ctx) // Remove tries again, and reports
 		for _, name := range append(r.workerNames(), r.ControlPlane()) {
-			err := engine.Docker("create", "--pull", "never", "--name", name, "--label", Label+"="+r.Name, "--network", "none", r.Images.Tools.Name).Do(ctx)
+			err := docker.Command("create", "--pull", "never", "--name", name, "--label", Label+"="+r.Name, "--network", "none", r.Images.Tools.Name).Do(ctx)
 			if err != nil && strings.Contains(err.Error(), "already in use") {
 				return err
 			}

@@ -8,10 +8,10 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/wedge/wedge/harness/internal/agent/nodeops"
 	"github.com/wedge/wedge/harness/internal/detect"
 	"github.com/wedge/wedge/harness/internal/evidence"
-	"github.com/wedge/wedge/harness/internal/nodefacts"
-	"github.com/wedge/wedge/harness/internal/nodeops"
+	"github.com/wedge/wedge/harness/internal/evidence/nodefacts"
 )
 
 func forPod(plan func(detect.Input, *corev1.Pod) (Plan, error)) func(detect.Input, string) (Plan, error) {

@@ -10,8 +10,8 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/wedge/wedge/harness/internal/agent/nodeops"
 	"github.com/wedge/wedge/harness/internal/detect"
-	"github.com/wedge/wedge/harness/internal/nodeops"
 )
 
 // An Operator has the powers that remedies use. Each method is idempotent, and returns when its work is done.

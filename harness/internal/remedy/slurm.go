@@ -7,10 +7,10 @@ import (
 	"strings"
 	"time"
 
+	"github.com/wedge/wedge/harness/internal/agent/nodeops"
 	"github.com/wedge/wedge/harness/internal/detect"
 	"github.com/wedge/wedge/harness/internal/evidence"
-	"github.com/wedge/wedge/harness/internal/nodefacts"
-	"github.com/wedge/wedge/harness/internal/nodeops"
+	"github.com/wedge/wedge/harness/internal/evidence/nodefacts"
 )
 
 // DefaultResumesPerDay is how often a node is resumed before it is left for a person to look at.

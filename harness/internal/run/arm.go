@@ -9,20 +9,20 @@ import (
 	"slices"
 	"time"
 
+	"github.com/wedge/wedge/harness/internal/collect/kube"
 	"github.com/wedge/wedge/harness/internal/evidence"
-	"github.com/wedge/wedge/harness/internal/history"
-	"github.com/wedge/wedge/harness/internal/kube"
-	"github.com/wedge/wedge/harness/internal/plugin"
+	"github.com/wedge/wedge/harness/internal/fault"
 	"github.com/wedge/wedge/harness/internal/remedy"
 	"github.com/wedge/wedge/harness/internal/scenario"
-	"github.com/wedge/wedge/harness/internal/steps"
+	"github.com/wedge/wedge/harness/internal/verdict/history"
 	"github.com/wedge/wedge/harness/internal/watch"
+	"github.com/wedge/wedge/harness/internal/watch/plugin"
 	"github.com/wedge/wedge/reports"
 )
 
 // A stage is an arm's place in a lab of any kind.
 type stage interface {
-	runner() *steps.Runner
+	runner() *fault.Runner
 	// observe starts to collect evidence, and returns how to read it and how to stop.
 	observe(ctx context.Context, dir string, record history.Recorder) (config watch.Config, stop func(), err error)
 	// treat has a built-in remedy plan for one subject, act, and verify its effect.
@@ -75,7 +75,7 @@ func (r *runner) conduct(ctx context.Context, j job, bindings scenario.Bindings,
 	if overload := r.load.OverloadSince(start); overload != "" && len(r.Without) == 0 {
 		record(history.Entry{Overload: overload})
 	}
-	if err == nil || errors.Is(err, steps.ErrFailed) {
+	if err == nil || errors.Is(err, fault.ErrFailed) {
 		err = nil
 		record(history.Entry{Ended: true})
 	}
@@ -84,7 +84,7 @@ func (r *runner) conduct(ctx context.Context, j job, bindings scenario.Bindings,
 			record(history.Entry{HostFailure: context.Cause(ctx).Error()})
 		}
 	}
-	return errors.Join(err, x.Release(steps.All), saveEvidence(dir, last))
+	return errors.Join(err, x.Release(fault.All), saveEvidence(dir, last))
 }
 
 func (x *experiment) startDetectors(ctx context.Context, without []string) (*plugin.Detectors, error) {

@@ -9,22 +9,22 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/wedge/wedge/harness/internal/batchlab"
-	"github.com/wedge/wedge/harness/internal/history"
+	"github.com/wedge/wedge/harness/internal/fault"
 	"github.com/wedge/wedge/harness/internal/lab"
-	"github.com/wedge/wedge/harness/internal/plugin"
+	"github.com/wedge/wedge/harness/internal/lab/batch"
 	"github.com/wedge/wedge/harness/internal/remedy"
 	"github.com/wedge/wedge/harness/internal/scenario"
-	"github.com/wedge/wedge/harness/internal/steps"
+	"github.com/wedge/wedge/harness/internal/verdict/history"
 	"github.com/wedge/wedge/harness/internal/watch"
+	"github.com/wedge/wedge/harness/internal/watch/plugin"
 )
 
 const batchLabsAtOnce = 3
 
 // BatchSpec is the Slurm or HTCondor lab that an arm wants.
-func BatchSpec(arm scenario.Arm) batchlab.Spec {
+func BatchSpec(arm scenario.Arm) batch.Spec {
 	scheduler, own := arm.Lab.Batch()
-	spec := batchlab.Spec{Scheduler: scheduler, GPUs: own.GPUs, Image: own.Image, Settings: own.Settings()}
+	spec := batch.Spec{Scheduler: scheduler, GPUs: own.GPUs, Image: own.Image, Settings: own.Settings()}
 	for i := range int(own.Workers) {
 		spec.Workers = append(spec.Workers, scenario.WorkerName(i))
 	}
@@ -33,7 +33,7 @@ func BatchSpec(arm scenario.Arm) batchlab.Spec {
 
 // runInBatchLabs gives each arm a Slurm cluster or an HTCondor pool of its own.
 func (r *runner) runInBatchLabs(ctx context.Context, jobs []job) error {
-	builder, err := batchlab.NewBuilder(ctx, r.Images, r.Program, r.Log)
+	builder, err := batch.NewBuilder(ctx, r.Images, r.Program, r.Log)
 	if err != nil {
 		return r.labFailure(ctx, err)
 	}
@@ -57,7 +57,7 @@ func (r *runner) runInBatchLabs(ctx context.Context, jobs []job) error {
 	return running.Wait()
 }
 
-func (r *runner) runInBatchLab(ctx context.Context, j job, builder *batchlab.Builder, image string) error {
+func (r *runner) runInBatchLab(ctx context.Context, j job, builder *batch.Builder, image string) error {
 	spec := BatchSpec(j.arm())
 	l, err := builder.Start(ctx, spec, image)
 	if l == nil {
@@ -81,10 +81,10 @@ func (r *runner) runInBatchLab(ctx context.Context, j job, builder *batchlab.Bui
 }
 
 // A batchStage runs detectors and remedies as a site would: as Wedge's commands, on the nodes.
-type batchStage struct{ *batchlab.Lab }
+type batchStage struct{ *batch.Lab }
 
-func (s *batchStage) runner() *steps.Runner {
-	return &steps.Runner{Hosts: s, Place: plugin.Place{Nodes: s.Spec.Workers, Node: s.Node}}
+func (s *batchStage) runner() *fault.Runner {
+	return &fault.Runner{Hosts: s, Place: plugin.Place{Nodes: s.Spec.Workers, Node: s.Node}}
 }
 
 func (s *batchStage) observe(ctx context.Context, _ string, record history.Recorder) (watch.Config, func(), error) {

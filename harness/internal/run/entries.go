@@ -11,7 +11,7 @@ import (
 	"github.com/wedge/wedge/harness/internal/detect"
 	"github.com/wedge/wedge/harness/internal/remedy"
 	"github.com/wedge/wedge/harness/internal/scenario"
-	"github.com/wedge/wedge/harness/internal/suggest"
+	"github.com/wedge/wedge/harness/internal/util/suggest"
 )
 
 // An Entry is one scenario in a run, with one combination of versions, in one turn.

@@ -6,32 +6,32 @@ import (
 	"strings"
 	"time"
 
-	"github.com/wedge/wedge/harness/internal/condition"
 	"github.com/wedge/wedge/harness/internal/detect"
-	"github.com/wedge/wedge/harness/internal/history"
-	"github.com/wedge/wedge/harness/internal/plugin"
+	"github.com/wedge/wedge/harness/internal/fault"
 	"github.com/wedge/wedge/harness/internal/scenario"
-	"github.com/wedge/wedge/harness/internal/steps"
-	"github.com/wedge/wedge/harness/internal/timescale"
+	"github.com/wedge/wedge/harness/internal/scenario/condition"
+	"github.com/wedge/wedge/harness/internal/util/timescale"
+	"github.com/wedge/wedge/harness/internal/verdict/history"
 	"github.com/wedge/wedge/harness/internal/watch"
+	"github.com/wedge/wedge/harness/internal/watch/plugin"
 	"github.com/wedge/wedge/reports"
 )
 
 // An experiment is one arm under way. It records what it sees; the verdict is drawn elsewhere.
 type experiment struct {
 	scenario.Arm
-	*steps.Runner
+	*fault.Runner
 	stage stage
 	own   *plugin.Detectors
 	// dir is the arm's folder in the run folder.
 	dir string
 }
 
-// check records a check, and returns steps.ErrFailed unless it passed.
+// check records a check, and returns fault.ErrFailed unless it passed.
 func (x *experiment) check(passed bool, what, expected, seen string) error {
 	x.Record(history.Entry{Check: &reports.Check{What: what, Passed: passed, Expected: expected, Seen: seen}})
 	if !passed {
-		return steps.ErrFailed
+		return fault.ErrFailed
 	}
 	return nil
 }
@@ -58,7 +58,7 @@ func (x *experiment) conduct(ctx context.Context) error {
 	if x.Remedy != nil {
 		return x.tryRemedy(ctx)
 	}
-	return x.Run(ctx, steps.Then, x.Then)
+	return x.Run(ctx, fault.Then, x.Then)
 }
 
 func (x *experiment) symptomText() string {
@@ -97,7 +97,7 @@ func (x *experiment) symptomStaysAway(ctx context.Context) (time.Time, error) {
 	if err := x.check(last.Symptom == nil, fmt.Sprintf("the symptom stays away for %s", window), "never "+x.symptomText(), seen); err != nil {
 		return start, err
 	}
-	return start, x.Run(ctx, steps.Then, []scenario.Step{{Verb: "wait", Wait: &x.Healthy, Text: "the workload makes progress"}})
+	return start, x.Run(ctx, fault.Then, []scenario.Step{{Verb: "wait", Wait: &x.Healthy, Text: "the workload makes progress"}})
 }
 
 func matchOf(f scenario.Finding) history.Match {

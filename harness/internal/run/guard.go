@@ -6,11 +6,11 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/wedge/wedge/harness/internal/doctor"
-	"github.com/wedge/wedge/harness/internal/engine"
-	"github.com/wedge/wedge/harness/internal/history"
-	"github.com/wedge/wedge/harness/internal/home"
-	"github.com/wedge/wedge/harness/internal/timescale"
+	"github.com/wedge/wedge/harness/internal/lab/docker"
+	"github.com/wedge/wedge/harness/internal/lab/doctor"
+	"github.com/wedge/wedge/harness/internal/util/home"
+	"github.com/wedge/wedge/harness/internal/util/timescale"
+	"github.com/wedge/wedge/harness/internal/verdict/history"
 )
 
 const (
@@ -37,7 +37,7 @@ type guard struct {
 }
 
 func startGuard(ctx context.Context, stop context.CancelCauseFunc, out string, log *history.Log) *guard {
-	info, err := engine.Find(ctx)
+	info, err := docker.Find(ctx)
 	labs, _ := home.Dir("labs") // a lab reports that too
 	g := &guard{stop: stop, history: log, folders: []string{out, labs, info.DockerRootDir}, hadEngine: err == nil}
 	g.check(ctx)
@@ -68,7 +68,7 @@ func (g *guard) failure(ctx context.Context) error {
 		return fmt.Errorf("the history cannot be written: %w", err)
 	}
 	if g.hadEngine {
-		if err := engine.Ping(ctx); err != nil {
+		if err := docker.Ping(ctx); err != nil {
 			return fmt.Errorf("the Docker engine stopped answering; start it, and `wedge lab down` removes what is left: %w", err)
 		}
 	}

@@ -13,21 +13,21 @@ import (
 
 	"github.com/wedge/wedge/harness/internal/collect"
 	"github.com/wedge/wedge/harness/internal/evidence"
-	"github.com/wedge/wedge/harness/internal/history"
+	"github.com/wedge/wedge/harness/internal/evidence/nodefacts"
+	"github.com/wedge/wedge/harness/internal/fault"
 	"github.com/wedge/wedge/harness/internal/lab"
-	"github.com/wedge/wedge/harness/internal/nodefacts"
-	"github.com/wedge/wedge/harness/internal/plugin"
 	"github.com/wedge/wedge/harness/internal/remedy"
 	"github.com/wedge/wedge/harness/internal/scenario"
-	"github.com/wedge/wedge/harness/internal/steps"
-	"github.com/wedge/wedge/harness/internal/timescale"
+	"github.com/wedge/wedge/harness/internal/util/timescale"
+	"github.com/wedge/wedge/harness/internal/verdict/history"
 	"github.com/wedge/wedge/harness/internal/watch"
+	"github.com/wedge/wedge/harness/internal/watch/plugin"
 )
 
 type kindStage struct{ *lab.Site }
 
-func (s kindStage) runner() *steps.Runner {
-	return &steps.Runner{Hosts: s, Site: s.Site, Place: plugin.Place{Nodes: s.NodeNames(), Node: s.Node, Kubeconfig: s.Kubeconfig(), Namespace: s.ID}}
+func (s kindStage) runner() *fault.Runner {
+	return &fault.Runner{Hosts: s, Site: s.Site, Place: plugin.Place{Nodes: s.NodeNames(), Node: s.Node, Kubeconfig: s.Kubeconfig(), Namespace: s.ID}}
 }
 
 func (s kindStage) observe(ctx context.Context, dir string, record history.Recorder) (watch.Config, func(), error) {

@@ -6,8 +6,8 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/wedge/wedge/harness/internal/hostload"
-	"github.com/wedge/wedge/harness/internal/timescale"
+	"github.com/wedge/wedge/harness/internal/run/hostload"
+	"github.com/wedge/wedge/harness/internal/util/timescale"
 )
 
 // A pacer starts the arms of all labs one at a time, as the host has room.

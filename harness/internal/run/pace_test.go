@@ -5,8 +5,8 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/wedge/wedge/harness/internal/hostload"
-	"github.com/wedge/wedge/harness/internal/timescale"
+	"github.com/wedge/wedge/harness/internal/run/hostload"
+	"github.com/wedge/wedge/harness/internal/util/timescale"
 )
 
 func TestTheFirstArmsDoNotWaitForRoom(t *testing.T) {

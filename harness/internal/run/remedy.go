@@ -12,10 +12,10 @@ import (
 	"time"
 
 	"github.com/wedge/wedge/harness/internal/detect"
-	"github.com/wedge/wedge/harness/internal/history"
+	"github.com/wedge/wedge/harness/internal/fault"
 	"github.com/wedge/wedge/harness/internal/remedy"
 	"github.com/wedge/wedge/harness/internal/scenario"
-	"github.com/wedge/wedge/harness/internal/steps"
+	"github.com/wedge/wedge/harness/internal/verdict/history"
 	"github.com/wedge/wedge/harness/internal/watch"
 )
 
@@ -64,14 +64,14 @@ func (x *experiment) tryRemedy(ctx context.Context) error {
 	}
 	if r.Because != nil {
 		because := scenario.Step{Verb: "wait", Wait: &scenario.Wait{Until: *r.Because, Within: scenario.Duration(time.Second)}, Text: "because " + r.Because.Source}
-		if err := x.Run(ctx, steps.Then, []scenario.Step{because}); err != nil {
+		if err := x.Run(ctx, fault.Then, []scenario.Step{because}); err != nil {
 			return err
 		}
 	}
 	if err := x.findingsArrive(ctx, r.Findings, start); err != nil {
 		return err
 	}
-	return x.Run(ctx, steps.Then, r.Then)
+	return x.Run(ctx, fault.Then, r.Then)
 }
 
 func (x *experiment) applyRemedy(ctx context.Context, now *watch.Observation) (tried attempt, err error) {

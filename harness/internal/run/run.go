@@ -13,15 +13,15 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/wedge/wedge/harness/internal/history"
-	"github.com/wedge/wedge/harness/internal/hostload"
-	"github.com/wedge/wedge/harness/internal/images"
-	"github.com/wedge/wedge/harness/internal/page"
-	"github.com/wedge/wedge/harness/internal/progress"
+	"github.com/wedge/wedge/harness/internal/lab/images"
+	"github.com/wedge/wedge/harness/internal/report/page"
+	"github.com/wedge/wedge/harness/internal/run/hostload"
 	"github.com/wedge/wedge/harness/internal/scenario"
-	"github.com/wedge/wedge/harness/internal/timescale"
+	"github.com/wedge/wedge/harness/internal/scenario/versions"
+	"github.com/wedge/wedge/harness/internal/util/progress"
+	"github.com/wedge/wedge/harness/internal/util/timescale"
 	"github.com/wedge/wedge/harness/internal/verdict"
-	"github.com/wedge/wedge/harness/internal/versions"
+	"github.com/wedge/wedge/harness/internal/verdict/history"
 	"github.com/wedge/wedge/reports"
 )
 

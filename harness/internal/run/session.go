@@ -7,10 +7,10 @@ import (
 	"slices"
 
 	"github.com/wedge/wedge/harness/internal/detect"
-	"github.com/wedge/wedge/harness/internal/history"
+	"github.com/wedge/wedge/harness/internal/fault"
 	"github.com/wedge/wedge/harness/internal/lab"
 	"github.com/wedge/wedge/harness/internal/scenario"
-	"github.com/wedge/wedge/harness/internal/steps"
+	"github.com/wedge/wedge/harness/internal/verdict/history"
 	"github.com/wedge/wedge/harness/internal/watch"
 	"github.com/wedge/wedge/reports"
 )
@@ -20,7 +20,7 @@ type Session struct {
 	scenario.Bindings
 	Kubeconfig string
 
-	runner *steps.Runner
+	runner *fault.Runner
 	// undo is run from its end.
 	undo []func(context.Context) error
 }
@@ -59,7 +59,7 @@ func OpenSession(ctx context.Context, kind *scenario.KindLab, thresholds detect.
 	s.undo = append(s.undo, func(context.Context) error {
 		s.runner.Watch.Stop()
 		stopCollecting()
-		return s.runner.Release(steps.All)
+		return s.runner.Release(fault.All)
 	})
 	_, err = s.runner.Watch.Next(ctx)
 	return s, err

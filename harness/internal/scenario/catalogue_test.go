@@ -6,8 +6,8 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/wedge/wedge/harness/internal/condition"
 	"github.com/wedge/wedge/harness/internal/evidence"
+	"github.com/wedge/wedge/harness/internal/scenario/condition"
 )
 
 func TestAClaimThatIsNotYetBoundIsNotAMissingOne(t *testing.T) {

@@ -15,8 +15,8 @@ import (
 	"github.com/wedge/wedge/fakegpu"
 	"github.com/wedge/wedge/harness/internal/detect"
 	"github.com/wedge/wedge/harness/internal/remedy"
-	"github.com/wedge/wedge/harness/internal/suggest"
-	"github.com/wedge/wedge/harness/internal/yamlfile"
+	"github.com/wedge/wedge/harness/internal/scenario/yamlfile"
+	"github.com/wedge/wedge/harness/internal/util/suggest"
 )
 
 // MaxWorkers is the most nodes that one lab has.

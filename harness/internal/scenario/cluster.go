@@ -11,9 +11,9 @@ import (
 	"go.yaml.in/yaml/v3"
 	"sigs.k8s.io/kind/pkg/apis/config/v1alpha4"
 
-	"github.com/wedge/wedge/harness/internal/kube"
-	"github.com/wedge/wedge/harness/internal/suggest"
-	"github.com/wedge/wedge/harness/internal/versions"
+	"github.com/wedge/wedge/harness/internal/collect/kube"
+	"github.com/wedge/wedge/harness/internal/scenario/versions"
+	"github.com/wedge/wedge/harness/internal/util/suggest"
 )
 
 var defaultGPUs = GPUs{Model: "H200", PerNode: 8}

@@ -11,9 +11,9 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/wedge/wedge/harness/internal/condition"
-	"github.com/wedge/wedge/harness/internal/suggest"
-	"github.com/wedge/wedge/harness/internal/yamlfile"
+	"github.com/wedge/wedge/harness/internal/scenario/condition"
+	"github.com/wedge/wedge/harness/internal/scenario/yamlfile"
+	"github.com/wedge/wedge/harness/internal/util/suggest"
 )
 
 const mostProblems = 20

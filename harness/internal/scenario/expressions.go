@@ -7,8 +7,8 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/wedge/wedge/harness/internal/condition"
-	"github.com/wedge/wedge/harness/internal/yamlfile"
+	"github.com/wedge/wedge/harness/internal/scenario/condition"
+	"github.com/wedge/wedge/harness/internal/scenario/yamlfile"
 )
 
 // CEL expressions, which differ in what they may read and give.

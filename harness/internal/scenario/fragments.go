@@ -8,8 +8,8 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/wedge/wedge/harness/internal/condition"
-	"github.com/wedge/wedge/harness/internal/yamlfile"
+	"github.com/wedge/wedge/harness/internal/scenario/condition"
+	"github.com/wedge/wedge/harness/internal/scenario/yamlfile"
 )
 
 // Conditions is what a program needs to compile the scenario's conditions for one arm, without the scenario.

@@ -7,7 +7,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/wedge/wedge/harness/internal/yamlfile"
+	"github.com/wedge/wedge/harness/internal/scenario/yamlfile"
 )
 
 // Inlined returns the pinned tree with each applied file's objects in its step, so that they can be edited.

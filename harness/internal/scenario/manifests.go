@@ -11,8 +11,8 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/wedge/wedge/harness/internal/suggest"
-	"github.com/wedge/wedge/harness/internal/yamlfile"
+	"github.com/wedge/wedge/harness/internal/scenario/yamlfile"
+	"github.com/wedge/wedge/harness/internal/util/suggest"
 )
 
 func (a *Apply) check(d *decoder, node *yaml.Node) {

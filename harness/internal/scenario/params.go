@@ -10,10 +10,10 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/wedge/wedge/harness/internal/condition"
-	"github.com/wedge/wedge/harness/internal/nodeops"
-	"github.com/wedge/wedge/harness/internal/suggest"
-	"github.com/wedge/wedge/harness/internal/yamlfile"
+	"github.com/wedge/wedge/harness/internal/agent/nodeops"
+	"github.com/wedge/wedge/harness/internal/scenario/condition"
+	"github.com/wedge/wedge/harness/internal/scenario/yamlfile"
+	"github.com/wedge/wedge/harness/internal/util/suggest"
 )
 
 // YAML's tags for the types that a parameter can have.

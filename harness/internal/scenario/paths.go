@@ -6,7 +6,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/wedge/wedge/harness/internal/yamlfile"
+	"github.com/wedge/wedge/harness/internal/scenario/yamlfile"
 )
 
 // movePaths gives each path in a scenario's tree another start. Text that only looks like one, as a key of a ConfigMap, stays.

@@ -3,8 +3,8 @@
 package scenario
 
 import (
-	"github.com/wedge/wedge/harness/internal/versions"
-	"github.com/wedge/wedge/harness/internal/yamlfile"
+	"github.com/wedge/wedge/harness/internal/scenario/versions"
+	"github.com/wedge/wedge/harness/internal/scenario/yamlfile"
 )
 
 // APIVersion is the version of the format that this package reads.

@@ -16,8 +16,8 @@ import (
 	"github.com/wedge/wedge/fakegpu"
 	"github.com/wedge/wedge/harness/internal/detect"
 	"github.com/wedge/wedge/harness/internal/remedy"
-	"github.com/wedge/wedge/harness/internal/suggest"
-	"github.com/wedge/wedge/harness/internal/timescale"
+	"github.com/wedge/wedge/harness/internal/util/suggest"
+	"github.com/wedge/wedge/harness/internal/util/timescale"
 )
 
 // A scalar reads itself from one plain value.

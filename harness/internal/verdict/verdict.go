@@ -9,7 +9,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/wedge/wedge/harness/internal/history"
+	"github.com/wedge/wedge/harness/internal/verdict/history"
 	"github.com/wedge/wedge/reports"
 )
 

@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/wedge/wedge/harness/internal/condition"
-	"github.com/wedge/wedge/harness/internal/timescale"
+	"github.com/wedge/wedge/harness/internal/scenario/condition"
+	"github.com/wedge/wedge/harness/internal/util/timescale"
 )
 
 // A Streak times how long something has held without a break.

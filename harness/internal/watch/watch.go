@@ -13,11 +13,11 @@ import (
 	"time"
 
 	"github.com/wedge/wedge/harness/internal/collect"
-	"github.com/wedge/wedge/harness/internal/condition"
 	"github.com/wedge/wedge/harness/internal/detect"
 	"github.com/wedge/wedge/harness/internal/evidence"
-	"github.com/wedge/wedge/harness/internal/history"
-	"github.com/wedge/wedge/harness/internal/timescale"
+	"github.com/wedge/wedge/harness/internal/scenario/condition"
+	"github.com/wedge/wedge/harness/internal/util/timescale"
+	"github.com/wedge/wedge/harness/internal/verdict/history"
 )
 
 const (

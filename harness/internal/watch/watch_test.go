@@ -10,10 +10,10 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/wedge/wedge/harness/internal/collect"
-	"github.com/wedge/wedge/harness/internal/condition"
 	"github.com/wedge/wedge/harness/internal/detect"
 	"github.com/wedge/wedge/harness/internal/evidence"
-	"github.com/wedge/wedge/harness/internal/history"
+	"github.com/wedge/wedge/harness/internal/scenario/condition"
+	"github.com/wedge/wedge/harness/internal/verdict/history"
 )
 
 // watching runs on a fake clock. Each character of timeline is a second: a pod

@@ -7,7 +7,7 @@ import (
 	"os"
 
 	"github.com/wedge/wedge/fakegpu"
-	"github.com/wedge/wedge/harness/internal/nodeops"
+	"github.com/wedge/wedge/harness/internal/agent/nodeops"
 )
 
 // Do carries out one action.

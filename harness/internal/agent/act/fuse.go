@@ -13,9 +13,9 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/wedge/wedge/harness/internal/agent/bucketfs"
+	"github.com/wedge/wedge/harness/internal/agent/nodeops"
 	"github.com/wedge/wedge/harness/internal/agent/proc"
-	"github.com/wedge/wedge/harness/internal/nodeops"
-	"github.com/wedge/wedge/harness/internal/timescale"
+	"github.com/wedge/wedge/harness/internal/util/timescale"
 )
 
 func inRootOf(pid int, path string) string { return fmt.Sprintf("/proc/%d/root%s", pid, path) }

@@ -11,8 +11,8 @@ import (
 	"io"
 	"time"
 
-	"github.com/wedge/wedge/harness/internal/nodeops"
-	"github.com/wedge/wedge/harness/internal/timescale"
+	"github.com/wedge/wedge/harness/internal/agent/nodeops"
+	"github.com/wedge/wedge/harness/internal/util/timescale"
 )
 
 // A grip is a fault in place.

@@ -11,7 +11,7 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/wedge/wedge/harness/internal/nodeops"
+	"github.com/wedge/wedge/harness/internal/agent/nodeops"
 )
 
 func TestAFaultEndsWithItsHeartbeats(t *testing.T) {

@@ -10,8 +10,8 @@ import (
 	"strings"
 	"syscall"
 
+	"github.com/wedge/wedge/harness/internal/agent/nodeops"
 	"github.com/wedge/wedge/harness/internal/agent/proc"
-	"github.com/wedge/wedge/harness/internal/nodeops"
 )
 
 func run(args ...string) error {

@@ -12,10 +12,10 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/wedge/wedge/harness/internal/agent/nodeops"
 	"github.com/wedge/wedge/harness/internal/agent/probe"
 	"github.com/wedge/wedge/harness/internal/agent/proc"
-	"github.com/wedge/wedge/harness/internal/nodefacts"
-	"github.com/wedge/wedge/harness/internal/nodeops"
+	"github.com/wedge/wedge/harness/internal/evidence/nodefacts"
 )
 
 // fuseMounts lists the node's FUSE mounts that match, newest first.

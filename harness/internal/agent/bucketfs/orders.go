@@ -11,7 +11,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/wedge/wedge/harness/internal/nodeops"
+	"github.com/wedge/wedge/harness/internal/agent/nodeops"
 )
 
 // OrdersFile, in the daemon's own root, exists for as long as the daemon can be

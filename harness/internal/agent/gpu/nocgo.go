@@ -6,7 +6,7 @@ import (
 	"errors"
 	"io"
 
-	"github.com/wedge/wedge/harness/internal/nodefacts"
+	"github.com/wedge/wedge/harness/internal/evidence/nodefacts"
 )
 
 // Without cgo there is no NVML. Slurm labs use this build, whose nodes have none.

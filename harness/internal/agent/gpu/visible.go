@@ -11,7 +11,7 @@ import (
 	"text/tabwriter"
 
 	"github.com/wedge/wedge/fakegpu"
-	"github.com/wedge/wedge/harness/internal/nodefacts"
+	"github.com/wedge/wedge/harness/internal/evidence/nodefacts"
 )
 
 // visible returns the GPUs that the device plugin gave this container.

@@ -14,8 +14,8 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/wedge/wedge/harness/internal/agent/proc"
-	"github.com/wedge/wedge/harness/internal/nodefacts"
-	"github.com/wedge/wedge/harness/internal/timescale"
+	"github.com/wedge/wedge/harness/internal/evidence/nodefacts"
+	"github.com/wedge/wedge/harness/internal/util/timescale"
 )
 
 // A mount that has not answered in this time counts as hung.

@@ -12,8 +12,8 @@ import (
 	"time"
 
 	"github.com/wedge/wedge/harness/internal/agent/proc"
-	"github.com/wedge/wedge/harness/internal/nodefacts"
-	"github.com/wedge/wedge/harness/internal/timescale"
+	"github.com/wedge/wedge/harness/internal/evidence/nodefacts"
+	"github.com/wedge/wedge/harness/internal/util/timescale"
 )
 
 const readEvery = 500 * time.Millisecond

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/wedge/wedge/harness/internal/nodefacts"
+	"github.com/wedge/wedge/harness/internal/evidence/nodefacts"
 )
 
 // Clues are what /proc tells of where a task is blocked.

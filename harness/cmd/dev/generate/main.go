@@ -1,0 +1,54 @@
+// Command generate writes the JSON Schema and the reference pages from the code. Run it with `make generate`.
+package main
+
+import (
+	"fmt"
+	"os"
+	"reflect"
+	"strings"
+
+	"github.com/invopop/jsonschema"
+)
+
+const module = "github.com/wedge/wedge"
+
+// comments maps PACKAGE.Type and PACKAGE.Type.Field to their doc comments.
+type comments map[string]string
+
+func (c comments) of(t reflect.Type, field string) string {
+	return strings.Join(strings.Fields(c[strings.TrimSuffix(t.PkgPath()+"."+t.Name()+"."+field, ".")]), " ")
+}
+
+// generated returns each file by its path. The working directory is the repository's root.
+func generated() (map[string][]byte, error) {
+	reader := jsonschema.Reflector{}
+	for _, dir := range []string{"scenario"} {
+		if err := reader.AddGoComments(module, "./harness/internal/"+dir, jsonschema.WithFullComment()); err != nil {
+			return nil, err
+		}
+	}
+	docs := comments(reader.CommentMap)
+	schema, err := jsonSchema(docs)
+	if err != nil {
+		return nil, err
+	}
+	catalogue, err := cataloguePage()
+	return map[string][]byte{
+		"scenarios/scenario.schema.json": schema,
+		"docs/reference.md":              referencePage(docs),
+		"docs/catalogue.md":              catalogue,
+	}, err
+}
+
+func main() {
+	files, err := generated()
+	for path, text := range files {
+		if err == nil {
+			err = os.WriteFile(path, text, 0o644)
+		}
+	}
+	if err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		os.Exit(1)
+	}
+}

@@ -1,0 +1,191 @@
+package ingest
+
+import (
+	"cmp"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/wedge/wedge/harness/internal/collect/ingest/describe"
+	"github.com/wedge/wedge/harness/internal/collect/ingest/paste"
+	"github.com/wedge/wedge/harness/internal/evidence"
+)
+
+// A note is an event, or a line of kubelet's log that says what an event would.
+type note struct {
+	noteKey
+	message, node string
+	count         int32
+	// time is its last, if it is given; if not, lastAge and firstAge may be.
+	time              time.Time
+	lastAge, firstAge *time.Duration
+	at                place
+	serial            int
+}
+
+// A later note takes the place of one with the same key.
+type noteKey struct {
+	about         ref
+	reason, topic string
+}
+
+const (
+	admissionError = "UnexpectedAdmissionError"
+	outOfGPUs      = "OutOf" + string(evidence.GPUResource)
+	// started stands for any event that shows that a pod's volumes are mounted.
+	started = "Started"
+)
+
+// troubles are the reasons that make a pod worth knowing of, even if nothing else shows it.
+var troubles = map[string]bool{"FailedMount": true, "FailedScheduling": true, "FailedKillPod": true, evidence.TeardownFailed: true, admissionError: true, outOfGPUs: true,
+	"NodeNotReady": true, "TaintManagerEviction": true, "Preempted": true, "Shutdown": true, "Terminated": true}
+
+func (f *file) addNote(n note) {
+	f.recognised = true
+	switch isPod := n.about.kind == "Pod"; {
+	case !f.within(n.time):
+		return
+	case isPod && slices.Contains([]string{"Pulling", "Pulled", "Created", started}, n.reason):
+		n.reason, n.message, n.at.text = started, "", ""
+	case isPod && n.reason == "FailedAttachVolume" && strings.Contains(n.message, "not found"):
+		n.reason = "FailedMount"
+	case isPod && !troubles[n.reason] && n.reason != "Scheduled" && n.reason != "Killing" && n.reason != removed:
+		return
+	case !isPod && n.about.kind != "Node" && n.about.kind != "JobSet" && !strings.Contains(n.reason+n.message, "Preempted"):
+		return
+	}
+	if n.topic == "" && n.reason != "FailedScheduling" {
+		n.topic = n.message
+	}
+	if n.about.kind != "Pod" {
+		n.topic += n.time.String()
+	}
+	f.saw(n.time)
+	if old := f.notes[n.noteKey]; old != nil {
+		// The last line of a log may have been cut off before it says why.
+		cut := f.atLogsEnd && len(n.message) < len(old.message) && sense(n.message) < sense(old.message)
+		if n.count += old.count; cut || old.time.After(n.time) || old.lastAge != nil && n.lastAge != nil && *old.lastAge < *n.lastAge {
+			return
+		}
+	}
+	n.serial = f.next()
+	f.notes[n.noteKey] = &n
+}
+
+// An eventObject is an Event of either API.
+type eventObject struct {
+	corev1.Event
+	Regarding corev1.ObjectReference `json:"regarding"`
+	Note      string                 `json:"note"`
+	Last      time.Time              `json:"deprecatedLastTimestamp"`
+}
+
+func (e *eventObject) note(at place) note {
+	about := cmp.Or(e.InvolvedObject, e.Regarding)
+	n := note{noteKey: noteKey{about: ref{kind: about.Kind, namespace: about.Namespace, name: about.Name, uid: about.UID}, reason: e.Reason},
+		message: cmp.Or(e.Message, e.Note), node: e.Source.Host, count: max(1, e.Count), at: at,
+		time: cmp.Or(e.LastTimestamp.Time, e.Last, e.EventTime.Time, e.CreationTimestamp.Time)}
+	if e.Series != nil {
+		n.count, n.time = e.Series.Count, cmp.Or(e.Series.LastObservedTime.Time, n.time)
+	}
+	return n
+}
+
+var messageLine = regexp.MustCompile(`^\s*"?(?:message|note)"?:`)
+
+func (f *file) readEventObject(it item) {
+	var event eventObject
+	_ = decode(it.text, &event) // what is left of it will do
+	at := place{file: f.name, line: it.line}
+	if troubles[event.Reason] || event.InvolvedObject.Kind != "Pod" {
+		lines := (&origin{place: place{line: it.line, text: string(it.text)}, lines: it.lines}).allLines()
+		if i := slices.IndexFunc(lines, func(l paste.Line) bool { return messageLine.MatchString(l.Text) }); i >= 0 {
+			at.line = lines[i].Number
+		}
+	}
+	f.addNote(event.note(at))
+}
+
+const agePattern = `(?:(?:\d+[ydhms])+|<unknown>|<invalid>)`
+
+var (
+	// The groups are what comes before the type, the reason and the rest, in the tables of get, events and describe, old and new.
+	eventRow = regexp.MustCompile(`^((?:\S+\s+)?(?:` + agePattern + `|\d{4}-\d\d-\d\dT\S+)\s.{0,250}?)??\b(?:Normal|Warning)\s+([A-Z][\w./]+)(?:\s+(\S.*))?$`)
+	ages     = regexp.MustCompile(`(?:^|\s)(` + agePattern + `)(?: \(x(\d+) over (` + agePattern + `)\))?(?:\s|$)`)
+	// After the reason comes the object, or else the age and the sender.
+	eventSubject = regexp.MustCompile(`^([A-Za-z]+)(?:\.[\w.-]+)?/(\S+)\s+`)
+	eventSender  = regexp.MustCompile(`^` + agePattern + `(?: \(x\d+ over \S+\))?\s+(?:kubelet, (\S+)|[\w./-]+(?:, \S+)?)\s+`)
+	oldSubject   = regexp.MustCompile(`\s(\S+?)(?:\.[0-9a-f]{16})?\s+(Pod|Node|Job|JobSet|Workload)\s`)
+	eventKinds   = map[string]string{"pod": "Pod", "node": "Node", "job": "Job", "jobset": "JobSet", "workload": "Workload"}
+	scheduledTo  = regexp.MustCompile(`Successfully assigned (?:(\S+)/)?(\S+) to (\S+)`)
+)
+
+func isEventRow(text string) bool {
+	if !strings.Contains(text, "Normal") && !strings.Contains(text, "Warning") {
+		return false
+	}
+	m := eventRow.FindStringSubmatch(text)
+	return m != nil && (m[1] != "" || troubles[m[2]] || ages.MatchString(m[3]) || eventSubject.MatchString(m[3]))
+}
+
+func (f *file) readEventRow() {
+	first, text := f.unwrap()
+	m := eventRow.FindStringSubmatch(plainQuotes.Replace(unbarred(text)))
+	if m == nil {
+		return
+	}
+	before, rest := m[1], m[3]
+	n := note{noteKey: noteKey{about: f.subject, reason: m[2]}, count: 1, at: place{f.name, first.Number, text}}
+	words := strings.Fields(before)
+	namespace := f.namespace
+	if len(words) > 1 && !ages.MatchString(words[0]) {
+		namespace = words[0]
+	}
+	if len(words) > 0 {
+		n.time, _ = time.Parse(time.RFC3339, words[len(words)-1])
+	}
+	if a := ages.FindStringSubmatch(cmp.Or(before, rest)); a != nil {
+		n.lastAge, n.firstAge, n.count = ageOf(a[1]), ageOf(cmp.Or(a[3], a[1])), int32(max(1, number(a[2])))
+	}
+	if s := eventSubject.FindStringSubmatch(rest); s != nil {
+		n.about, rest = ref{kind: cmp.Or(eventKinds[strings.ToLower(s[1])], s[1]), namespace: namespace, name: s[2]}, rest[len(s[0]):]
+	} else if s := oldSubject.FindStringSubmatch(before); s != nil {
+		n.about = ref{kind: s[2], namespace: namespace, name: s[1]}
+	} else if s := eventSender.FindStringSubmatch(rest); s != nil {
+		n.node, rest = s[1], rest[len(s[0]):]
+	}
+	if n.message = rest; n.about == (ref{}) {
+		n.about = f.unnamedSubject(n)
+	}
+	f.addNote(n)
+}
+
+// unnamedSubject is for events that were pasted without the description above them.
+func (f *file) unnamedSubject(n note) ref {
+	name := group(describedName, valuedFlag.ReplaceAllString(f.command, ""))
+	switch {
+	case strings.Contains(n.reason, "JobSet") || n.reason == "ReachedMaxRestarts" || n.reason == "FailedJobs":
+		return ref{kind: "JobSet", namespace: f.namespace, name: cmp.Or(name, group(firstFailedJob, n.message), evidence.SomeJobSet)}
+	case strings.HasPrefix(n.message, "Node ") && strings.Contains(n.message, "status is now"):
+		return ref{kind: "Node", name: strings.Fields(n.message)[1]}
+	case strings.Contains(strings.ToLower(n.reason), "xid") || strings.Contains(n.message, "NVRM"):
+		return ref{kind: "Node", name: name}
+	}
+	if f.subject = (ref{kind: "Pod", namespace: f.namespace, name: name}); name == "" {
+		f.subject.stranger = f.next()
+	}
+	return f.subject
+}
+
+// A JobSet's Jobs are named JOBSET-GROUP-INDEX.
+var firstFailedJob = regexp.MustCompile(`first failed job: (\S+)-[^-\s]+-\d+\)`)
+
+func ageOf(text string) *time.Duration {
+	if age, ok := describe.Age(text); ok {
+		return &age
+	}
+	return nil
+}

@@ -1,0 +1,169 @@
+package ingest
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"regexp"
+	"slices"
+	"strings"
+
+	jsonv1 "github.com/go-json-experiment/json/v1"
+	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	jobset "sigs.k8s.io/jobset/api/jobset/v1alpha2"
+	kueue "sigs.k8s.io/kueue/apis/kueue/v1beta2"
+
+	"github.com/wedge/wedge/harness/internal/collect/ingest/paste"
+	"github.com/wedge/wedge/harness/internal/evidence"
+)
+
+func (f *file) readItem(it item) {
+	var g glance
+	_ = decode(it.text, &g) // what it is decides whether a wrong type matters
+	kind := cmp.Or(eventKinds[strings.ToLower(g.Kind)], g.Kind, strings.TrimSuffix(it.listKind, "List"), g.kindByShape(it.text))
+	if group, version, _ := strings.Cut(g.APIVersion, "/"); group == kueue.SchemeGroupVersion.Group {
+		f.kueueAPI = version
+	}
+	if strings.Contains(g.Metadata.Name, "kueue") || strings.Contains(g.Metadata.Name, "jobset") {
+		f.readImages(string(it.text))
+	}
+	switch {
+	case kind == "Pod" && len(f.pods) >= podsKeptWhole && g.quiet(it.text):
+		f.quiet = append(f.quiet, g.quietPod(f.name, it.line))
+	case kind == "Pod":
+		f.readPod(it)
+	case kind == "Node":
+		node := object[corev1.Node](f, kind, it)
+		node.object.Status.Images, f.nodes = nil, append(f.nodes, node)
+	case kind == "Job" && (g.APIVersion == "" || strings.HasPrefix(g.APIVersion, "batch/")):
+		f.jobs = append(f.jobs, object[batchv1.Job](f, kind, it))
+		f.set.Excerpt.JobsListed[g.Metadata.Namespace] = f.set.Excerpt.JobsListed[g.Metadata.Namespace] || it.listKind != ""
+	case kind == "JobSet":
+		set := object[jobset.JobSet](f, kind, it)
+		set.object.Name, f.jobSets = cmp.Or(set.object.Name, evidence.SomeJobSet), append(f.jobSets, set)
+	case kind == "Workload":
+		f.workloads = append(f.workloads, object[kueue.Workload](f, kind, it))
+	case kind == "LocalQueue":
+		f.localQueues = append(f.localQueues, object[kueue.LocalQueue](f, kind, it))
+	case kind == "Event":
+		f.readEventObject(it)
+	case kind == "ClusterQueue":
+	case kind != "" && (g.APIVersion != "" || g.Metadata.Name != ""):
+		f.otherKinds[kind] = true
+		return
+	case !f.readOther(it) && f.writer.name == "":
+		f.unread.add(it.line, it.line+max(len(it.lines)-1, newlinesIn(it.text)))
+		return
+	}
+	f.recognised = true
+}
+
+// With a long exponent, a quantity can take hours to parse.
+var hugeExponent = regexp.MustCompile(`([":] *"?[+-]?[\d.]+)[eE][+-]?\d{4,}( *["},\n])`)
+
+func object[T any, P interface {
+	*T
+	metav1.Object
+}](f *file, kind string, it item) *sighting[P] {
+	value, text := P(new(T)), withoutHugeExponents(it.text)
+	// Kueue's older API differs in fields that no detector reads.
+	if err := decode(text, value); err != nil && !bytes.Contains(text, []byte("v1beta1")) {
+		what := "a value"
+		if wrong, ok := errors.AsType[*jsonv1.UnmarshalTypeError](err); ok && wrong.Field != "" {
+			what = wrong.Field
+		}
+		f.warn("%s:%d: %.200s of the %s %s could not be read; the rest of it was", f.name, it.line, what, kind, value.GetName())
+	}
+	value.SetManagedFields(nil)
+	value.SetNamespace(cmp.Or(value.GetNamespace(), f.namespace))
+	return sight(value, whole, f.originOf(kind, it))
+}
+
+func withoutHugeExponents(text []byte) []byte {
+	for _, match := range exponentCandidates(text) {
+		if hugeExponent.Match(match) {
+			return hugeExponent.ReplaceAll(text, []byte("$1$2"))
+		}
+	}
+	return text
+}
+
+// exponentCandidates spares most objects the pattern, which is slow on a long text.
+func exponentCandidates(text []byte) (candidates [][]byte) {
+	isDigit := func(i int) bool {
+		return i >= 0 && i < len(text) && (text[i] >= '0' && text[i] <= '9' || text[i] == '.')
+	}
+	for i, c := range text {
+		if c|0x20 == 'e' && isDigit(i-1) && isDigit(i+2) && isDigit(i+3) && isDigit(i+4) {
+			from, to := i, i+2
+			for isDigit(from - 1) {
+				from--
+			}
+			for isDigit(to) {
+				to++
+			}
+			candidates = append(candidates, text[max(0, from-4):min(len(text), to+2)])
+		}
+	}
+	return candidates
+}
+
+func (f *file) readPod(it item) {
+	s := object[corev1.Pod](f, "Pod", it)
+	// The phase and the reason come last, so they are the first to be cut off.
+	status := &s.object.Status
+	if !slices.Contains([]corev1.PodPhase{corev1.PodPending, corev1.PodRunning, corev1.PodSucceeded, corev1.PodFailed, corev1.PodUnknown}, status.Phase) {
+		status.Phase = ""
+	}
+	if strings.HasPrefix(admissionError, status.Reason) && admission.MatchString(status.Message) {
+		status.Phase, status.Reason = corev1.PodFailed, admissionError
+	}
+	if pod := s.object; pod.Status.Phase == "" && (pod.ResourceVersion != "" || pod.DeletionTimestamp != nil) {
+		f.warn("%s:%d: the pod %s has no phase; is it cut off?", f.name, it.line, pod.Name)
+	} else if pod.Status.Phase == "" {
+		s.detail = listed // a manifest, which says less of the pod's state than anything that kubectl shows
+	}
+	f.pods = append(f.pods, s)
+}
+
+// readOther reads JSON that is no Kubernetes object.
+func (f *file) readOther(it item) bool {
+	if f.readSaved(it) || f.readPrometheus(it) || f.readLogEntry(it) || f.readSlurmJSON(it) {
+		return true
+	}
+	var other struct {
+		Thorium       string `json:"thorium"`
+		ServerVersion struct {
+			GitVersion string `json:"gitVersion"`
+		} `json:"serverVersion"`
+		// The messages of Docker's and the journal's JSON logs.
+		Log     string `json:"log"`
+		Message string `json:"MESSAGE"`
+		Host    string `json:"_HOSTNAME"`
+	}
+	_ = decode(it.text, &other) // any of them will do
+	line := paste.Line{Text: strings.Join(strings.Fields(string(it.text)), " "), Number: it.line}
+	switch {
+	case other.Thorium != "":
+		f.addProgram("/api/version", other.Thorium, true, f.at(line))
+	case other.ServerVersion.GitVersion != "":
+		f.versions["kubernetes"] = other.ServerVersion.GitVersion
+	case other.Log+other.Message != "":
+		r := f.newRecord(other.Log+other.Message, f.at(line))
+		r.host = cmp.Or(other.Host, r.host)
+		return f.readMessage(r)
+	default:
+		return newlinesIn(it.text) < 30 && len(line.Text) < 1<<16 && f.readMessage(f.newRecord(line.Text, f.at(line)))
+	}
+	return true
+}
+
+var controllerImage = regexp.MustCompile(`/(kueue|jobset):(v\d+\.\d+\.\d+)`)
+
+func (g *gatherer) readImages(text string) {
+	if m := controllerImage.FindStringSubmatch(text); m != nil {
+		g.versions[m[1]] = m[2]
+	}
+}

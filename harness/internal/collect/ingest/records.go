@@ -1,0 +1,198 @@
+package ingest
+
+import (
+	"cmp"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/wedge/wedge/harness/internal/collect/ingest/paste"
+)
+
+// A record is one message of a log, with its wrapped lines joined and its prefixes taken off.
+type record struct {
+	// text is all of it, and message is what follows the prefixes, with its quotes unescaped.
+	text, message string
+	time          time.Time
+	host, program string
+	writer        ref
+	container     string
+	at            place
+	// known is set if a prefix shows a log of a kind that we read.
+	known, condor, stamped bool
+}
+
+const (
+	isoTime    = `\d{4}[-/]\d\d[-/]\d\d[T ]\d\d:\d\d:\d\d(?:[.,]\d+)?(?:Z|[+-]\d\d:?\d\d)?`
+	syslogTime = `[A-Z][a-z]{2} [ \d]?\d \d\d:\d\d:\d\d(?:\.\d+)?`
+	// grep, docker compose, kubectl logs --prefix, and dmesg -x and -r put these before a line.
+	sourcePrefix = `(?:kern +:\w+ *: |<\d>|[\w./-]+(?::\d+)?:|\S+ +\| |\[(?:pod/([\w.-]+)/([\w-]+)|rank\d+|default\d)\]:? ?)`
+)
+
+var (
+	stampStart = regexp.MustCompile(`^` + sourcePrefix + `?(?:\[?\d{4}[-/]\d\d[-/]\d\d[T ]\d\d:\d\d:\d\d|[A-Z][a-z]{2} [ \d]?\d \d\d:\d\d:\d\d|\[?[IWEF]\d{3,4} \d\d:\d\d|\[ *\+?\d+\.\d+\]|\[\w{3} ?\d\d? \d\d:\d\d\]|\[\w{3} \w{3} [ \d]?\d |\d\d?/\d\d?(?:/\d\d+)? \d\d:\d\d:\d\d)`)
+	// Lines that start a message though they have no time.
+	startsLogLine = regexp.MustCompile(`^(?:NVRM:|(?:slurm\w+|srun|scontrol|sbatch): |\[rank\d+\]|Traceback |[A-Z]\w+Error: |Error from server|unable to retrieve|MountVolume\.|pod "|(?i:thorium)[\w -]* v?\d|GPU-[\w-]+, |kube\w+(?::\w+)?\{|Events:|Name: |apiVersion:|\|)`)
+
+	sourcePart  = regexp.MustCompile(`^` + sourcePrefix)
+	syslogPart  = regexp.MustCompile(`^(` + syslogTime + `|` + isoTime + `) ([\w.-]+) ([\w./@-]+?)(?:\[\d+\])?: +`)
+	isoPart     = regexp.MustCompile(`^(\[?)(` + isoTime + `)\]? +(?:std(?:out|err) [FP] )?`)
+	klogPart    = regexp.MustCompile(`^[IWEF](\d{4} \d\d:\d\d:\d\d)\.\d+ +\d+ \S+\] `)
+	kernelPart  = regexp.MustCompile(`^(?:\[ *\+?\d+\.\d+\]|\[\w{3} ?\d\d? \d\d:\d\d\]|\[(\w{3} \w{3} [ \d]?\d \d\d:\d\d:\d\d \d{4})\]) *`)
+	condorPart  = regexp.MustCompile(`^(\d\d?/\d\d?(?:/\d\d+)? \d\d:\d\d:\d\d)(?:\.\d+)? +(?:\((?:pid|fd|D_)[^)]*\) )*`)
+	plainQuotes = strings.NewReplacer(`\\\"`, `"`, `\"`, `"`, "“", `"`, "”", `"`, "‘", "'", "’", "'", "`", "")
+	ourPrograms = regexp.MustCompile(`^(?:kubelet|hyperkube|k3s|rke2|kernel|containerd|slurm|condor|thorium|microk8s)`)
+)
+
+func stamped(text string) bool {
+	head := text[:min(len(text), 120)]
+	return strings.ContainsAny(head, ":]") && stampStart.MatchString(head)
+}
+
+func (f *file) newRecord(text string, at place) record {
+	r := record{text: text, message: text, host: f.host, writer: f.writer, container: f.container, at: at, stamped: stamped(text)}
+	peel := func(pattern *regexp.Regexp) []string {
+		// A pattern is much faster on a short text.
+		m := pattern.FindStringSubmatch(r.message[:min(len(r.message), 160)])
+		if m != nil {
+			r.message = r.message[len(m[0]):]
+		}
+		return m
+	}
+	if r.stamped || strings.HasPrefix(text, "[pod/") {
+		if m := sourcePart.FindStringSubmatch(text[:min(len(text), 160)]); m != nil && (m[1] != "" || !strings.ContainsAny(text[:1], "0123456789") && stamped(text[len(m[0]):])) {
+			if peel(sourcePart); m[1] != "" {
+				r.writer, r.container = ref{kind: "Pod", namespace: f.namespace, name: m[1]}, m[2]
+			}
+		}
+		// A level such as INFO stands where syslog has its host.
+		if m := syslogPart.FindStringSubmatch(r.message[:min(len(r.message), 160)]); m != nil && m[2] != strings.ToUpper(m[2]) {
+			r.time, r.host, r.program, r.known, r.message = f.timeOf(m[1]), m[2], m[3], ourPrograms.MatchString(m[3]), r.message[len(m[0]):]
+		} else if m := peel(isoPart); m != nil {
+			r.time, r.known = f.timeOf(m[2]), m[1] != "" && strings.Contains(m[2], "T")
+		}
+		if m := peel(klogPart); m != nil {
+			r.time, r.known = cmp.Or(r.time, f.timeOf(m[1])), true
+		} else if m := peel(kernelPart); m != nil {
+			r.time, r.known = cmp.Or(r.time, f.timeOf(m[1])), true
+		} else if m := peel(condorPart); m != nil {
+			r.time, r.known, r.condor = f.timeOf(m[1]), true, true
+		}
+	}
+	if (anyOf{`\"`, "\xe2\x80", "`"}).in(r.message) { // curly quotes all start with these two bytes
+		r.message = plainQuotes.Replace(r.message)
+	}
+	return r
+}
+
+var (
+	zonedLayouts    = []string{time.RFC3339, "2006-01-02T15:04:05Z0700", "2006-01-02 15:04:05Z07:00", "2006-01-02T15:04:05", time.DateTime, "2006/01/02 15:04:05", "01/02/06 15:04:05", time.ANSIC}
+	yearlessLayouts = []string{time.Stamp, "0102 15:04:05", "1/2 15:04:05"}
+)
+
+// timeOf gives a time with no year that of --at, and without --at leaves it unknown.
+func (g *gatherer) timeOf(text string) time.Time {
+	for _, layout := range yearlessLayouts {
+		if t, err := time.ParseInLocation(layout, text, g.zone()); err == nil {
+			if g.At.IsZero() {
+				return time.Time{}
+			}
+			return t.AddDate(g.At.Year(), 0, 0)
+		}
+	}
+	for _, layout := range zonedLayouts {
+		if t, err := time.ParseInLocation(layout, text, g.zone()); err == nil {
+			return t
+		}
+	}
+	return time.Time{}
+}
+
+const mostWrappedLines = 40
+
+// A line that looks stamped goes on from one of these.
+var wantsTime = regexp.MustCompile(`(?:\buntil|\bAT|\]:)$`)
+
+// These can start a message, but after a long line of a log they are the rest of it.
+var midMessage = regexp.MustCompile(`^(?:MountVolume\.|pod "[^"]*"(?:$| \(| [^f])|[A-Z]\w+Error: ")`)
+
+// unwrap takes a line and those that continue it.
+func (f *file) unwrap() (first paste.Line, text string) {
+	first, _ = f.lines.Next()
+	lines, isLog := []paste.Line{first}, stamped(first.Trimmed()) || isEventRow(first.Trimmed())
+	for len(lines) < mostWrappedLines {
+		last := lines[len(lines)-1]
+		line, ok := f.lines.Peek(0)
+		forced := isLog && stamped(line.Trimmed()) && wantsTime.MatchString(last.Text[max(0, len(last.Text)-8):]) && line.Trimmed()[0] != first.Trimmed()[0]
+		forced = forced || isLog && line.MayContinue(last) && midMessage.MatchString(line.Trimmed())
+		if !ok || !forced && (f.startsSomething(line) || !isLog && !line.MayContinue(last) || condorAttribute.MatchString(line.Trimmed()) || line.Elision()) {
+			break
+		}
+		f.lines.Next()
+		lines = append(lines, line)
+	}
+	return first, join(lines)
+}
+
+// Detectors go by these, and readers by their own phrases.
+var causePhrases = []string{"rpc error", "devices unavailable", "no healthy devices", "device plugin", `configmap "`, `secret "`, `persistentvolumeclaim "`, `" not found`,
+	"references non-existent secret key: ", "references non-existent config key: ", "driver name ", " not found in the list of registered CSI drivers",
+	"You must specify ", " in slot type ", "EXITING WITH STATUS ", "startd exiting because of fatal exception", " exited with status "}
+
+// sense counts the known phrases that a way of joining lines leaves whole.
+func sense(text string) int {
+	count := phrasesIn(text)
+	for _, phrase := range causePhrases {
+		count += strings.Count(text, phrase)
+	}
+	return count
+}
+
+// join puts a space where a mail client broke a line, and none where a terminal did.
+func join(lines []paste.Line) string {
+	width := len(lines[0].Text)
+	if len(lines) == 1 {
+		return lines[0].Trimmed()
+	}
+	var words, folded strings.Builder
+	full := width >= 60
+	for i, line := range lines {
+		words.WriteString(" " + line.Trimmed())
+		folded.WriteString(line.Text)
+		// A line that a terminal broke after a space has lost it.
+		if i < len(lines)-1 && len(line.Text) == width-1 {
+			folded.WriteByte(' ')
+		} else if i < len(lines)-1 && len(line.Text) != width {
+			full = false
+		}
+	}
+	spaced, tight := words.String()[1:], strings.TrimSpace(folded.String())
+	usual := slices.Contains([]int{80, 100, 120, 132}, width) || len(lines) > 3
+	if more := sense(tight) - sense(spaced); full && (more > 0 || more == 0 && usual) {
+		return tight
+	}
+	return spaced
+}
+
+// What journalctl and kubectl say around a log is not worth a warning.
+var toolsAside = regexp.MustCompile(`^(?:-- (?:Logs begin|Journal begins|Boot |Reboot|No entries)|Defaulted container "|Warning: Immediate deletion)`)
+
+func (f *file) readRecord() {
+	first, text := f.unwrap()
+	next, more := f.lines.Peek(0)
+	f.atLogsEnd = !stamped(next.Trimmed())
+	defer func() { f.atLogsEnd = false }()
+	if strings.HasPrefix(f.command, "date") && f.readDate(text) {
+		return
+	}
+	if isReasonRow(text) && f.readReasonRow(paste.Line{Text: text, Number: first.Number}) {
+		return
+	}
+	if !f.readMessage(f.newRecord(text, place{f.name, first.Number, text})) && !toolsAside.MatchString(text) {
+		if !more {
+			next.Number = f.lines.Newlines() + 1
+		}
+		f.unread.add(first.Number, next.Number-1)
+	}
+}

@@ -1,0 +1,168 @@
+// Package onhost diagnoses and remediates on a site's own Slurm and HTCondor
+// hosts, with no container and no Kubernetes. Labs run this very code on their nodes.
+package onhost
+
+import (
+	"compress/gzip"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/wedge/wedge/harness/internal/agent/nodeops"
+	"github.com/wedge/wedge/harness/internal/collect/slurm"
+	"github.com/wedge/wedge/harness/internal/detect"
+	"github.com/wedge/wedge/harness/internal/evidence"
+	"github.com/wedge/wedge/harness/internal/evidence/nodefacts"
+	"github.com/wedge/wedge/harness/internal/util/command"
+	"github.com/wedge/wedge/harness/internal/util/suggest"
+)
+
+// Slurm is a cluster, as this host reaches it.
+type Slurm struct {
+	// Nodes, if set, are the only ones to look at.
+	Nodes []string
+	// ControllerLog is slurmctld's log; unless set, where Slurm's configuration puts it.
+	ControllerLog string
+	// Remote is a command such as ssh, which takes a host and then a command to run there.
+	Remote []string
+	// Unread says, for each drained node whose processes could not be read last time, why.
+	Unread map[string]error
+
+	known map[string]evidence.SlurmNode
+}
+
+// An UnknownNodeError is the user's mistake, not the cluster's.
+type UnknownNodeError struct{ error }
+
+func slurmCommand(ctx context.Context, args ...string) (string, error) {
+	cmd := command.New(args...)
+	// With a user's filter in the environment, a running job could pass for an ended one.
+	cmd.Unset = func(variable string) bool { return strings.HasPrefix(variable, "SQUEUE_") }
+	return bounded(ctx, cmd)
+}
+
+// Scontrol runs scontrol.
+func (s *Slurm) Scontrol(ctx context.Context, args ...string) error {
+	_, err := slurmCommand(ctx, append([]string{"scontrol"}, args...)...)
+	return err
+}
+
+// OnNode acts on a node, here or through Remote.
+func (s *Slurm) OnNode(ctx context.Context, node string, action nodeops.Action) error {
+	_, err := s.ask(ctx, s.known[node], NodeRequest{Action: &action})
+	return err
+}
+
+// Read gathers evidence. It changes nothing, and looks further only at nodes that slurmstepd has drained.
+func (s *Slurm) Read(ctx context.Context) (detect.Input, error) {
+	ev := &evidence.Slurm{History: map[string][]evidence.SlurmEvent{}, Hosts: map[string]nodefacts.SlurmHost{}}
+	in := detect.Input{Set: &evidence.Set{Slurm: ev}, Now: time.Now(), Thresholds: detect.DefaultThresholds()}
+	var err error
+	if ev.Nodes, err = s.readNodes(ctx); err != nil {
+		return in, err
+	}
+	for _, node := range ev.Nodes {
+		if node.OutOfService() && evidence.KillTaskFailed(node.Reason) {
+			ev.History[node.Name] = nil
+		}
+	}
+	if s.Unread = map[string]error{}; len(ev.History) == 0 {
+		return in, nil
+	}
+	if err := s.readHistory(ctx, ev.History); err != nil {
+		ev.HistoryProblem = err.Error()
+	}
+	for name, events := range ev.History {
+		var request NodeRequest
+		for _, event := range events {
+			if event.Reason == "" {
+				request.CapturesSince = event.Time
+			}
+		}
+		if host, err := s.ask(ctx, s.known[name], request); err == nil {
+			ev.Hosts[name] = host
+		} else {
+			s.Unread[name] = err
+		}
+	}
+	// Last, so that no job whose cgroup we saw can be missing from it.
+	jobs, err := slurmCommand(ctx, slurm.JobsCommand...)
+	if err == nil {
+		ev.Jobs, err = slurm.ParseJobs(jobs)
+	}
+	return in, err
+}
+
+func (s *Slurm) readNodes(ctx context.Context) ([]evidence.SlurmNode, error) {
+	text, err := slurmCommand(ctx, slurm.NodesCommand...)
+	if err != nil {
+		return nil, fmt.Errorf("cannot ask Slurm; run this on a host of the cluster, with scontrol on PATH: %w", err)
+	}
+	nodes := slurm.ParseNodes(text)
+	if len(nodes) == 0 {
+		return nil, fmt.Errorf("`scontrol show nodes` lists no node: %.200q", text)
+	}
+	s.known = map[string]evidence.SlurmNode{}
+	for _, node := range nodes {
+		s.known[node.Name] = node
+	}
+	for _, name := range s.Nodes {
+		if _, ok := s.known[name]; !ok {
+			nearest, _ := suggest.Nearest(name, slices.Collect(maps.Keys(s.known)))
+			return nil, UnknownNodeError{fmt.Errorf("--nodes: Slurm has no node %q; the nearest is %q", name, nearest)}
+		}
+	}
+	return slices.DeleteFunc(nodes, func(n evidence.SlurmNode) bool { return len(s.Nodes) > 0 && !slices.Contains(s.Nodes, n.Name) }), nil
+}
+
+// readHistory starts with the log that was rotated last, since a drain or a day can span the two.
+func (s *Slurm) readHistory(ctx context.Context, history map[string][]evidence.SlurmEvent) error {
+	path := s.ControllerLog
+	if path == "" {
+		config, err := slurmCommand(ctx, "scontrol", "show", "config")
+		if path = slurm.Setting(config, "SlurmctldLogFile"); path == "" {
+			return errors.Join(err, errors.New("SlurmctldLogFile is not set; name the log with --slurmctld-log"))
+		}
+	}
+	if rotated := lastRotated(path); rotated != "" {
+		if err := readLog(rotated, history); err != nil {
+			return err
+		}
+	}
+	if err := readLog(path, history); err != nil {
+		return fmt.Errorf("%w; run this where the log can be read, or name it with --slurmctld-log", err)
+	}
+	return nil
+}
+
+// lastRotated knows logrotate's two ways of naming: PATH.1 and PATH-DATE, compressed or not.
+func lastRotated(path string) string {
+	for _, pattern := range []string{".1", ".1.gz", "-[0-9]*"} {
+		if matches, _ := filepath.Glob(path + pattern); len(matches) > 0 {
+			return slices.Max(matches)
+		}
+	}
+	return ""
+}
+
+func readLog(path string, history map[string][]evidence.SlurmEvent) error {
+	file, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	var text io.Reader = file
+	if strings.HasSuffix(path, ".gz") {
+		if text, err = gzip.NewReader(file); err != nil {
+			return fmt.Errorf("%s: %w", path, err)
+		}
+	}
+	return slurm.ReadHistory(text, time.Local, history)
+}

@@ -1,0 +1,182 @@
+package batch
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"reflect"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/wedge/wedge/harness/internal/agent/nodeops"
+	"github.com/wedge/wedge/harness/internal/collect"
+	"github.com/wedge/wedge/harness/internal/evidence"
+	"github.com/wedge/wedge/harness/internal/evidence/nodefacts"
+	"github.com/wedge/wedge/harness/internal/lab"
+	"github.com/wedge/wedge/harness/internal/util/command"
+	"github.com/wedge/wedge/harness/internal/util/timescale"
+	"github.com/wedge/wedge/harness/internal/verdict/history"
+	"github.com/wedge/wedge/reports"
+)
+
+const (
+	pollEvery  = time.Second
+	staleAfter = 10 * time.Second
+	// Between a log's name and its text, in the one command that reads them all.
+	logMark = "\n==> wedge log "
+)
+
+// A reading is one source's latest answer. Each source fills only its own fields.
+type reading struct {
+	slurm      *evidence.Slurm
+	condorJobs []evidence.CondorJob
+	facts      map[string]nodefacts.Facts
+	logs       []evidence.DaemonLog
+	findings   []reports.Finding
+
+	at  time.Time
+	err error
+}
+
+// An Observer reads symptoms from the scheduler and the kernel, and apart
+// from those takes findings from `wedge diagnose`, run on each worker.
+type Observer struct {
+	record  history.Recorder
+	stop    context.CancelFunc
+	workers sync.WaitGroup
+
+	mu       sync.Mutex
+	readings map[string]reading
+}
+
+// Observe starts to read.
+func (l *Lab) Observe(ctx context.Context, record history.Recorder) *Observer {
+	o := &Observer{record: record, readings: map[string]reading{}}
+	ctx, o.stop = context.WithCancel(ctx)
+	o.ask(ctx, "the scheduler", l.hosts[0], l.scheduler.readQueue)
+	for _, host := range l.hosts {
+		o.ask(ctx, "the logs of "+host.Name, host, func(run runner, r *reading) error { return l.readLogs(run, host, r) })
+	}
+	for _, host := range l.hosts[1:] {
+		o.ask(ctx, "wedge diagnose on "+host.Name, host, func(run runner, r *reading) error {
+			var diagnosis reports.Diagnosis
+			err := runWedge(run, &diagnosis, l.onWorker(host, "diagnose")...)
+			r.findings = diagnosis.Findings
+			return err
+		})
+		if source := "the agent on " + host.Name; l.Spec.Scheduler == "slurm" {
+			o.ask(ctx, source, host, func(runner, *reading) error {
+				return collect.FollowFacts(ctx, host, func(f nodefacts.Facts) { o.set(source, reading{facts: map[string]nodefacts.Facts{host.Name: f}}) })
+			})
+		}
+	}
+	return o
+}
+
+// Stop ends the reading.
+func (o *Observer) Stop() {
+	o.stop()
+	o.workers.Wait()
+}
+
+// ask keeps reading a source. Each has a shell of its own, so that one that blocks holds up no other.
+func (o *Observer) ask(ctx context.Context, source string, host *lab.Node, read func(runner, *reading) error) {
+	o.set(source, reading{err: errors.New("not asked yet")})
+	o.workers.Go(func() {
+		sh := &shell{launch: host.Exec("sh")}
+		defer sh.close()
+		for tick := time.Tick(timescale.Of(pollEvery)); ctx.Err() == nil; {
+			var r reading
+			r.err = read(func(args ...string) (string, error) { return sh.run(ctx, args...) }, &r)
+			o.set(source, r)
+			select {
+			case <-ctx.Done():
+			case <-tick:
+			}
+		}
+	})
+}
+
+func (o *Observer) set(source string, r reading) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	before := o.readings[source]
+	r.at = time.Now()
+	if o.readings[source] = r; r.err != nil {
+		return
+	}
+	for node, facts := range r.facts {
+		if !reflect.DeepEqual(r.facts, before.facts) {
+			o.record(history.Entry{Facts: &history.Facts{Node: node, Facts: facts}})
+		}
+	}
+	if queue := (evidence.Set{Slurm: r.slurm, CondorJobs: r.condorJobs}); !reflect.DeepEqual(queue, evidence.Set{Slurm: before.slurm, CondorJobs: before.condorJobs}) {
+		content, _ := json.Marshal(queue) // plain data
+		o.record(history.Entry{Object: &history.Object{Kind: "Scheduler", Name: controller, Content: content}})
+	}
+}
+
+// Snapshot returns the evidence for conditions, and none with a gap in it.
+func (o *Observer) Snapshot() (*evidence.Set, error) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	set := &evidence.Set{Facts: map[string]nodefacts.Facts{}}
+	for _, source := range slices.Sorted(maps.Keys(o.readings)) {
+		r := o.readings[source]
+		if r.err != nil || time.Since(r.at) > timescale.Of(staleAfter) {
+			return nil, errors.Join(fmt.Errorf("%s %w", source, collect.ErrSilent), r.err)
+		}
+		if r.slurm != nil {
+			set.Slurm = r.slurm
+		}
+		maps.Copy(set.Facts, r.facts)
+		set.CondorJobs, set.DaemonLogs = append(set.CondorJobs, r.condorJobs...), append(set.DaemonLogs, r.logs...)
+	}
+	return set, nil
+}
+
+// Diagnosed returns what `wedge diagnose` last reported on the workers.
+func (o *Observer) Diagnosed() (findings []reports.Finding) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	for _, source := range slices.Sorted(maps.Keys(o.readings)) {
+		findings = append(findings, o.readings[source].findings...)
+	}
+	return findings
+}
+
+func (l *Lab) readLogs(run runner, host *lab.Node, into *reading) error {
+	logs, script := l.scheduler.logs(host.Name), "echo start"
+	for _, daemon := range slices.Sorted(maps.Keys(logs)) {
+		script += fmt.Sprintf("\necho '%s%s'; tail -n 2000 %s", logMark, daemon, logs[daemon])
+	}
+	text, err := run("sh", "-ec", script)
+	for _, part := range strings.Split(text, logMark)[1:] {
+		lines := strings.Split(part, "\n")
+		into.logs = append(into.logs, evidence.DaemonLog{Host: host.Name, Daemon: lines[0], Lines: lines[1:]})
+	}
+	return err
+}
+
+func (l *Lab) onWorker(host *lab.Node, subcommand string) []string {
+	if l.Spec.Scheduler == "slurm" {
+		return []string{subcommand, "--slurm", "--nodes", host.Name}
+	}
+	return []string{subcommand, "--condor"}
+}
+
+// runWedge reads the JSON of a command for which status 1 is a result.
+func runWedge[T any](run runner, result *T, args ...string) error {
+	output, err := run(slices.Concat([]string{nodeops.Wedge}, args, []string{"--output", "json"})...)
+	if status, ended := command.ExitCode(err); !ended || status > 1 {
+		return err
+	}
+	if unread := json.Unmarshal([]byte(output), result); unread != nil {
+		return errors.Join(err, unread)
+	}
+	return nil
+}

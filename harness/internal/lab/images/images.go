@@ -1,0 +1,202 @@
+// Package images gets what a lab runs: the official images from their
+// registries, or equivalents built from packages. Either way they end up in
+// the engine, and a lab cannot tell them apart.
+package images
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	reference "github.com/google/go-containerregistry/pkg/name"
+
+	"github.com/wedge/wedge/harness/internal/lab/docker"
+	"github.com/wedge/wedge/harness/internal/scenario/versions"
+	"github.com/wedge/wedge/harness/internal/util/home"
+	"github.com/wedge/wedge/harness/internal/util/progress"
+	"github.com/wedge/wedge/harness/internal/util/suggest"
+)
+
+// Source is where images come from.
+type Source string
+
+// The values of --images.
+const (
+	Auto  Source = "auto"
+	Pull  Source = "pull"
+	Build Source = "build"
+)
+
+// ParseSource reads a value of --images. Empty is Auto.
+func ParseSource(value string) (Source, error) {
+	if valid := []string{string(Auto), string(Pull), string(Build)}; value != "" && !slices.Contains(valid, value) {
+		return "", suggest.Unknown("source of images", value, valid)
+	}
+	return cmp.Or(Source(value), Auto), nil
+}
+
+// Set is everything that one lab needs.
+type Set struct {
+	Node, Kueue, JobSet, DevicePlugin Image
+	// Tools is the image of the built-in workloads: Debian with Wedge's agent.
+	Tools Image
+	// AgentDir holds bin/wedge-agent and lib/libnvidia-ml.so.1, for the nodes.
+	AgentDir string
+}
+
+// An Image is in the engine.
+type Image struct {
+	Name string
+	// Source is Pull or Build, or empty for a user's own image, whose content ID then tells.
+	Source Source
+	ID     string `json:",omitempty"`
+}
+
+// A recipe gives the two ways to one image.
+type recipe struct {
+	title    string
+	official string
+	// built is the name that build gives it, with a hash of all that goes in.
+	built string
+	build func(ctx context.Context, name string) error
+}
+
+// A Store caches by content, in the engine and in Wedge's home.
+type Store struct {
+	dir    string
+	source Source
+	log    *progress.Log
+	// registry, if set, stands in for each official image's registry.
+	registry string
+	// unreachable is the first pull that no registry answered.
+	unreachable error
+	// usedImages and usedFolders are what it has been asked for.
+	usedImages, usedFolders []string
+}
+
+// Used lists the images and the cached folders that this store has been asked for.
+func (s *Store) Used() (images, folders []string) {
+	return slices.Compact(slices.Sorted(slices.Values(s.usedImages))), slices.Compact(slices.Sorted(slices.Values(s.usedFolders)))
+}
+
+// Open returns the store. $WEDGE_REGISTRY names a mirror to pull from.
+func Open(source Source, log *progress.Log) (*Store, error) {
+	dir, err := home.Dir("cache")
+	return &Store{dir: dir, source: source, log: log, registry: os.Getenv("WEDGE_REGISTRY")}, err
+}
+
+// Get makes sure that the engine has every image for these versions.
+func (s *Store) Get(ctx context.Context, v versions.Set) (set Set, err error) {
+	if set.AgentDir, err = s.Agent(ctx, true); err != nil {
+		return set, err
+	}
+	if v.KueueImage != "" {
+		if set.Kueue, err = s.Own(ctx, v.KueueImage); err != nil {
+			return set, err
+		}
+	}
+	var debian Image
+	for _, want := range []struct {
+		image  *Image
+		recipe recipe
+	}{
+		{&debian, s.debianRecipe("debian", baseRoot)},
+		{&set.Node, s.nodeRecipe(v.Kubernetes)},
+		{&set.Kueue, s.programRecipe(kueue, v.Kueue)},
+		{&set.JobSet, s.programRecipe(jobSet, v.JobSet)},
+		{&set.DevicePlugin, s.programRecipe(devicePlugin, v.DevicePlugin)},
+	} {
+		if want.image.Name != "" {
+			continue
+		}
+		if *want.image, err = s.obtain(ctx, want.recipe); err != nil {
+			return set, fmt.Errorf("getting %s: %w", want.recipe.title, err)
+		}
+	}
+	set.Tools, err = s.tools(ctx, debian, set.AgentDir)
+	return set, err
+}
+
+// Official names the published images of these releases.
+func Official(v versions.Set) Set {
+	var s Store
+	return Set{Node: Image{Name: s.nodeRecipe(v.Kubernetes).official}, Kueue: Image{Name: s.programRecipe(kueue, v.Kueue).official},
+		JobSet: Image{Name: s.programRecipe(jobSet, v.JobSet).official}, DevicePlugin: Image{Name: s.programRecipe(devicePlugin, v.DevicePlugin).official}}
+}
+
+// Own returns an image that the user named: the engine's, or else pulled.
+func (s *Store) Own(ctx context.Context, name string) (Image, error) {
+	if _, err := reference.ParseReference(name); err != nil || strings.HasPrefix(name, "-") {
+		return Image{}, fmt.Errorf("%q is not the name of an image", name)
+	}
+	if docker.ImageID(ctx, name) == "" {
+		if err := s.log.Do("pulling "+name, func() error { return docker.Command("pull", "--quiet", name).Do(ctx) }); err != nil {
+			return Image{}, fmt.Errorf("the engine has no image %s; build it there, or correct the name: %w", name, err)
+		}
+	}
+	return Image{Name: name, ID: docker.ImageID(ctx, name)}, nil
+}
+
+func (s *Store) obtain(ctx context.Context, r recipe) (image Image, err error) {
+	defer func() { s.usedImages = append(s.usedImages, image.Name) }()
+	pulled, built := Image{Name: s.mirrored(r.official), Source: Pull}, Image{Name: r.built, Source: Build}
+	switch {
+	case s.source != Build && docker.ImageID(ctx, pulled.Name) != "":
+		return pulled, nil
+	case s.source != Pull && docker.ImageID(ctx, built.Name) != "":
+		return built, nil
+	case s.source != Build && s.unreachable == nil:
+		err := s.log.Do("pulling "+pulled.Name, func() error { return docker.Command("pull", "--quiet", pulled.Name).Do(ctx) })
+		if err == nil || s.source == Pull || ctx.Err() != nil {
+			return pulled, err
+		}
+		if registryAnswered(err) {
+			return pulled, fmt.Errorf("%w\nCheck the version, or use --images build", err)
+		}
+		s.unreachable = err
+		s.log.Say("no registry answers, so the images are built from packages (once: they are cached)")
+	}
+	return built, s.once(ctx, r)
+}
+
+// registryAnswered tells a refusal, which building would only hide, from silence.
+func registryAnswered(err error) bool {
+	text := strings.ReplaceAll(strings.ToLower(err.Error()), "_", " ")
+	for _, refusal := range []string{"manifest unknown", "not found", "denied", "unauthorized", "toomanyrequests"} {
+		if strings.Contains(text, refusal) {
+			return true
+		}
+	}
+	return false
+}
+
+func (s *Store) mirrored(name string) string {
+	if s.registry == "" {
+		return name
+	}
+	_, path, _ := strings.Cut(name, "/")
+	return strings.TrimSuffix(s.registry, "/") + "/" + path
+}
+
+// once builds an image unless the engine has it, or gets it from another run that is building it.
+func (s *Store) once(ctx context.Context, r recipe) error {
+	s.usedImages = append(s.usedImages, r.built)
+	return s.locked(ctx, r.built, func() error {
+		if docker.ImageID(ctx, r.built) != "" {
+			return nil
+		}
+		return s.log.Do("building "+r.title, func() error { return r.build(ctx, r.built) })
+	})
+}
+
+// Archive returns a file that `ctr images import` reads.
+func (s *Store) Archive(ctx context.Context, image Image) (string, error) {
+	dir, err := s.cached(ctx, "archive-"+digest(image.Name, docker.ImageID(ctx, image.Name)), func(dir string) error {
+		return docker.Command("save", "--output", filepath.Join(dir, "image.tar"), image.Name).Do(ctx)
+	})
+	return filepath.Join(dir, "image.tar"), err
+}

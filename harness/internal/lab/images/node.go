@@ -1,0 +1,140 @@
+package images
+
+import (
+	"context"
+	"fmt"
+	"io/fs"
+	"path/filepath"
+	"strings"
+
+	v1 "github.com/google/go-containerregistry/pkg/v1"
+
+	"github.com/wedge/wedge/fixtures"
+	"github.com/wedge/wedge/harness/internal/lab/docker"
+	"github.com/wedge/wedge/harness/internal/util/command"
+)
+
+const (
+	// kubeadm chooses etcd's flags by the tag, and Debian 13 has etcd 3.5, which dies on those of 3.6.
+	etcdTag        = "3.5.16-0"
+	etcdTagLabel   = "etcd-tag"
+	coreDNSPackage = "coredns=1.8.4"
+)
+
+// EtcdTag returns the tag of the etcd in a node image, or "" if it is the one that kubeadm expects.
+func EtcdTag(ctx context.Context, node Image) (string, error) {
+	return docker.Command("image", "inspect", "--format", `{{with .Config.Labels}}{{index . "`+etcdTagLabel+`"}}{{end}}`, node.Name).Run(ctx)
+}
+
+func fixture(path string) string {
+	text, _ := fs.ReadFile(fixtures.Files, path) // embedded
+	return string(text)
+}
+
+func (s *Store) nodeRecipe(version string) recipe {
+	return recipe{
+		title:    "the node image for Kubernetes " + version,
+		official: "docker.io/kindest/node:" + version,
+		built: builtName("node", version, nodeRoot.packages, baseRoot.packages, coreDNSPackage, etcdTag,
+			contents(fixtures.Files, "images/node"), fixture("images/pause/pause.c")),
+		build: func(ctx context.Context, name string) error {
+			return s.inScratch(name, func(dir string) error { return s.buildNode(ctx, name, version, dir) })
+		},
+	}
+}
+
+func (s *Store) buildNode(ctx context.Context, name, version, scratch string) error {
+	bin, err := fetchKubernetes(ctx, version, scratch)
+	if err != nil {
+		return err
+	}
+	preloaded, pause, err := s.controlPlaneImages(ctx, version, bin)
+	if err != nil {
+		return err
+	}
+	root, err := s.root(ctx, nodeRoot)
+	if err != nil {
+		return err
+	}
+	added := files{
+		"/kind/version":                          {text: version},
+		"/kind/manifests/default-storage.yaml":   {text: fixture("images/node/default-storage.yaml")},
+		"/usr/local/bin/entrypoint":              {text: fixture("images/node/entrypoint.sh")},
+		"/usr/local/bin/delegate-cgroups":        {text: fixture("images/node/delegate-cgroups.sh")},
+		"/etc/systemd/system/containerd.service": {text: fixture("images/node/containerd.service")},
+		"/etc/systemd/system/kubelet.service":    {text: fixture("images/node/kubelet.service")},
+		"/etc/containerd/config.toml":            {text: strings.Replace(fixture("images/node/containerd.toml"), "PAUSE_IMAGE", pause, 1)},
+	}
+	for _, program := range []string{"kubeadm", "kubelet", "kubectl"} {
+		added["/usr/bin/"+program] = file{program: filepath.Join(bin, program)}
+	}
+	unfinished := name + "-unfinished"
+	config := v1.Config{Env: []string{"container=docker"}, StopSignal: "SIGRTMIN+3", Labels: map[string]string{etcdTagLabel: etcdTag}}
+	if err := load(ctx, unfinished, root, added, config); err != nil {
+		return err
+	}
+	err = derive(ctx, name, func(container string) error {
+		return feed(ctx, docker.Command("run", "--interactive", "--privileged", "--network", "none", "--name", container,
+			unfinished, "bash", "-c", fixture("images/node/finish.sh")), preloaded)
+	}, `ENTRYPOINT ["/usr/local/bin/entrypoint"]`, `CMD [""]`)
+	if err != nil {
+		return err
+	}
+	return docker.Command("rmi", unfinished).Do(ctx)
+}
+
+// fetchKubernetes returns a folder with Kubernetes' programs, CoreDNS and pause.
+func fetchKubernetes(ctx context.Context, version, scratch string) (string, error) {
+	if err := need("micromamba", "https://mamba.readthedocs.io, or use --images pull"); err != nil {
+		return "", err
+	}
+	prefix, number := filepath.Join(scratch, "conda"), strings.TrimPrefix(version, "v")
+	if err := command.New("micromamba", "create", "--yes", "--quiet", "--root-prefix", filepath.Join(scratch, "mamba"),
+		"--prefix", prefix, "--override-channels", "--channel", "conda-forge",
+		"kubernetes-server="+number, "kubernetes-node="+number, "kubernetes-client="+number, coreDNSPackage).Do(ctx); err != nil {
+		return "", fmt.Errorf("fetching Kubernetes %s (`micromamba search -c conda-forge kubernetes-server` lists the releases): %w", version, err)
+	}
+	bin := filepath.Join(prefix, "bin")
+	compile := command.New("cc", "-static", "-Os", "-s", "-o", filepath.Join(bin, "pause"), "-x", "c", "-")
+	compile.Stdin = strings.NewReader(fixture("images/pause/pause.c"))
+	return bin, compile.Do(ctx)
+}
+
+// controlPlaneImages makes each image that kubeadm asks for, under the name that it uses.
+func (s *Store) controlPlaneImages(ctx context.Context, version, bin string) (images map[string]v1.Image, pause string, err error) {
+	names, err := command.New(filepath.Join(bin, "kubeadm"), "config", "images", "list", "--kubernetes-version", version).Run(ctx)
+	if err != nil {
+		return nil, "", err
+	}
+	base, err := s.root(ctx, baseRoot)
+	if err != nil {
+		return nil, "", err
+	}
+	if err := s.extractEtcd(ctx, bin); err != nil {
+		return nil, "", err
+	}
+	images = map[string]v1.Image{}
+	for name := range strings.FieldsSeq(names) {
+		repository, _, _ := strings.Cut(name, ":")
+		program, root := filepath.Base(repository), base
+		switch program {
+		case "pause":
+			pause, root = name, ""
+		case "etcd":
+			name = repository + ":" + etcdTag
+		}
+		path := "/usr/local/bin/" + program
+		if images[name], err = assemble(root, files{path: {program: filepath.Join(bin, program)}}, v1.Config{Entrypoint: []string{path}}); err != nil {
+			return nil, "", err
+		}
+	}
+	return images, pause, nil
+}
+
+func (s *Store) extractEtcd(ctx context.Context, bin string) error {
+	root, err := s.root(ctx, etcdRoot)
+	if err != nil {
+		return err
+	}
+	return command.New("tar", "--extract", "--file", root, "--directory", bin, "--strip-components=3", "./usr/bin/etcd").Do(ctx)
+}
