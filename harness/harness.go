@@ -50,7 +50,9 @@ func Run(ctx context.Context, nameOrPath string, options Options) (result report
 		return result, err
 	}
 	o, err := common(options.Images, options.Progress)
-	o.Entries, o.Arms, o.Without = run.EntriesOf(doc), options.Arms, options.Without
+	o.Entries = run.EntriesOf(doc)
+	o.Arms = options.Arms
+	o.Without = options.Without
 	if err := errors.Join(err, o.Check()); err != nil {
 		return result, err
 	}

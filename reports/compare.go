@@ -78,7 +78,8 @@ func standingOf(repeats []Scenario) Standing {
 }
 
 func changes(before, now []Scenario) (found []Change) {
-	was, is := standingOf(before), standingOf(now)
+	was := standingOf(before)
+	is := standingOf(now)
 	note := func(kind ChangeKind) { found = append(found, Change{Kind: kind, Before: string(was), Now: string(is)}) }
 	red := func(s Standing) bool { return s == Failing || s == Flaky }
 	switch {
@@ -91,7 +92,8 @@ func changes(before, now []Scenario) (found []Change) {
 	case is == Unjudged && was != Unjudged && was != notRun:
 		note(NoLongerJudged)
 	}
-	armsBefore, armsNow := armsByName(before), armsByName(now)
+	armsBefore := armsByName(before)
+	armsNow := armsByName(now)
 	for _, name := range slices.Sorted(maps.Keys(armsNow)) {
 		failed := func(a Arm) bool { return a.Verdict == Fail }
 		if red(was) && slices.ContainsFunc(armsNow[name], failed) && !slices.ContainsFunc(armsBefore[name], failed) {

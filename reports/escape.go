@@ -52,7 +52,8 @@ func MarkdownBlock(s string) string {
 	s = strings.Join(columns, "\t")
 	longest, run := 2, 0
 	for _, r := range s {
-		if run++; r != '`' {
+		run++
+		if r != '`' {
 			run = 0
 		}
 		longest = max(longest, run)

@@ -58,7 +58,8 @@ func (r Result) junit() ([]byte, error) {
 	for _, s := range scenarios {
 		// Merged runs may each have a folder of this name.
 		name := cmp.Or(s.Folder, s.Name)
-		if uses[name]++; uses[name] > 1 {
+		uses[name]++
+		if uses[name] > 1 {
 			name = fmt.Sprintf("%s (%d)", name, uses[name])
 		}
 		suite := s.junit(name)
@@ -93,7 +94,8 @@ func (s Scenario) junit(name string) junitSuite {
 		default:
 			c.Error, suite.Errors = problem, suite.Errors+1
 		}
-		suite.Cases, suite.Tests = append(suite.Cases, c), suite.Tests+1
+		suite.Cases = append(suite.Cases, c)
+		suite.Tests = suite.Tests + 1
 	}
 	return suite
 }

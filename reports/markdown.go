@@ -23,7 +23,8 @@ func (r Result) WriteMarkdown(out io.Writer) {
 		if s.Verdict == Pass {
 			continue
 		}
-		if troubles++; troubles <= troublesInMarkdown {
+		troubles++
+		if troubles <= troublesInMarkdown {
 			s.writeTrouble(out)
 		}
 	}

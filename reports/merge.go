@@ -49,7 +49,8 @@ func Merge(byFolder map[string]Result) Result {
 	for _, folder := range slices.Sorted(maps.Keys(byFolder)) {
 		r := byFolder[folder]
 		all.Merged.Runs = append(all.Merged.Runs, Run{Folder: folder, Shard: r.Shard, Verdict: r.Verdict, Scenarios: len(r.Scenarios)})
-		all.Scenarios, all.Seconds = append(all.Scenarios, r.Scenarios...), all.Seconds+r.Seconds
+		all.Scenarios = append(all.Scenarios, r.Scenarios...)
+		all.Seconds = all.Seconds + r.Seconds
 		if r.Verdict != Pass && all.Verdict != Fail {
 			all.Verdict = r.Verdict
 		}

@@ -66,7 +66,8 @@ func rateOf(repeats []Scenario) Rate {
 			rate.Inconclusive++
 		}
 		for _, arm := range s.arms(judgedFault) {
-			if rate.FaultArms++; arm.Symptom {
+			rate.FaultArms++
+			if arm.Symptom {
 				rate.Reproduced++
 			}
 		}

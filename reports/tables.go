@@ -36,7 +36,8 @@ func (r Result) overview() Table {
 	table := Table{Title: "Scenarios", Head: []string{"scenario", "runs", "time", "verdict"}}
 	names, entries := variants(r.Scenarios)
 	for _, name := range slices.Sorted(slices.Values(names)) {
-		seconds, verdict := 0.0, rateOf(entries[name]).verdict()
+		seconds := 0.0
+		verdict := rateOf(entries[name]).verdict()
 		for _, s := range entries[name] {
 			seconds += s.Seconds
 		}
@@ -49,7 +50,8 @@ func (r Result) matrixTable() Table {
 	table := Table{Title: "Version matrix", Head: []string{"scenario", "versions", "symptom", "findings", "verdict"}}
 	names, entries := variants(r.Scenarios)
 	for _, name := range names {
-		first, rate := entries[name][0], rateOf(entries[name])
+		first := entries[name][0]
+		rate := rateOf(entries[name])
 		if len(first.Matrix) == 0 {
 			continue
 		}
@@ -107,7 +109,8 @@ func (c Comparison) table() Table {
 func (p printer) table(t Table) {
 	fmt.Fprintf(p.out, "\n%s\n", t.Title)
 	if len(t.Rows) > 0 {
-		rows, widths := append([]Row{{Cells: t.Head}}, t.Rows...), make([]int, len(t.Head))
+		rows := append([]Row{{Cells: t.Head}}, t.Rows...)
+		widths := make([]int, len(t.Head))
 		for _, row := range rows {
 			for i, cell := range row.Cells {
 				widths[i] = max(widths[i], utf8.RuneCountInString(oneLine(cell)))

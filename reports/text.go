@@ -37,7 +37,8 @@ type printer struct {
 }
 
 func (p printer) paint(v Verdict, text string) string {
-	if text = plain(text); !p.colour || v == "" {
+	text = plain(text)
+	if !p.colour || v == "" {
 		return text
 	}
 	return map[Verdict]string{Pass: "\x1b[32m", Fail: "\x1b[1;31m", Inconclusive: "\x1b[1;33m"}[v] + text + "\x1b[0m"

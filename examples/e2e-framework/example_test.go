@@ -28,7 +28,8 @@ var (
 
 func TestMain(m *testing.M) {
 	environment.Setup(func(ctx context.Context, config *envconf.Config) (_ context.Context, err error) {
-		if lab, err = harness.Start(ctx, harness.LabOptions{Images: os.Getenv("WEDGE_IMAGES"), Progress: os.Stderr}); err == nil {
+		lab, err = harness.Start(ctx, harness.LabOptions{Images: os.Getenv("WEDGE_IMAGES"), Progress: os.Stderr})
+		if err == nil {
 			config.WithKubeconfigFile(lab.Kubeconfig()).WithNamespace(lab.Namespace())
 		}
 		return ctx, err

@@ -89,7 +89,8 @@ func (j judge) wait(within, holdFor time.Duration, source string) error {
 	if err != nil {
 		return err
 	}
-	start, lastSeen := time.Now(), time.Now()
+	start := time.Now()
+	lastSeen := time.Now()
 	var since time.Time
 	for ; ; time.Sleep(lookEvery) {
 		now := time.Now()

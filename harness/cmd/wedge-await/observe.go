@@ -114,7 +114,8 @@ func (o observer) logsOf(pod *corev1.Pod) []evidence.Log {
 	for line := range strings.Lines(text) {
 		stamp, rest, _ := strings.Cut(strings.TrimSpace(line), " ")
 		if at, err := time.Parse(time.RFC3339Nano, stamp); err == nil {
-			log.Lines, log.LastLine = append(log.Lines, rest), slices.MaxFunc([]time.Time{at, log.LastLine}, time.Time.Compare)
+			log.Lines = append(log.Lines, rest)
+			log.LastLine = slices.MaxFunc([]time.Time{at, log.LastLine}, time.Time.Compare)
 		} else if strings.HasPrefix(line, "unable to retrieve container logs") {
 			log.Refusal = line
 		}

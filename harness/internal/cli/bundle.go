@@ -74,7 +74,8 @@ func replayCommand() *cobra.Command {
 		if err != nil {
 			return fmt.Errorf("%s is refused: %s", args[0], strings.ReplaceAll(err.Error(), dir+"/", ""))
 		}
-		if options.Entries = run.EntriesOf(doc); !allArms {
+		options.Entries = run.EntriesOf(doc)
+		if !allArms {
 			options.Arms = []string{string(scenario.ControlArm), manifest.Arm}
 		}
 		if err := cmp.Or(lab.setOn(doc), options.Check()); err != nil {

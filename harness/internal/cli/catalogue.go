@@ -13,7 +13,8 @@ import (
 func loadAll(names []string) (docs []*scenario.Document, err error) {
 	for _, name := range names {
 		doc, loadErr := scenario.Load(name)
-		docs, err = append(docs, doc), errors.Join(err, loadErr)
+		docs = append(docs, doc)
+		err = errors.Join(err, loadErr)
 	}
 	return docs, err
 }
@@ -67,7 +68,8 @@ func validateCommand() *cobra.Command {
 			}
 			for _, file := range files {
 				doc, err := scenario.Load(file)
-				if problems = errors.Join(problems, err); err == nil {
+				problems = errors.Join(problems, err)
+				if err == nil {
 					fmt.Fprintf(cmd.OutOrStdout(), "ok: %s, with %d arms\n", doc.Metadata.Name, len(doc.Arms))
 				}
 			}

@@ -22,8 +22,11 @@ func diagnoseCommand() *cobra.Command {
 	var condor, printRBAC bool
 	cmd := &cobra.Command{Use: "diagnose [FILE|DIR|-]...",
 		Short: "Run the detectors on files and pastes, a Kubernetes cluster, or this host's Slurm or HTCondor"}
-	slurm, kubernetes, thresholds := addSlurmFlags(cmd), addClusterFlags(cmd), thresholdFlag(cmd)
-	wantsJSON, at := outputFlag(cmd), atFlag(cmd)
+	slurm := addSlurmFlags(cmd)
+	kubernetes := addClusterFlags(cmd)
+	thresholds := thresholdFlag(cmd)
+	wantsJSON := outputFlag(cmd)
+	at := atFlag(cmd)
 	cmd.Flags().BoolVar(&condor, "condor", false, "look at this HTCondor execute node")
 	cmd.Flags().BoolVar(&printRBAC, "print-rbac", false, "print the ClusterRoles that diagnose and remediate need")
 	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
@@ -96,7 +99,8 @@ func (m *moment) String() string {
 
 func (m *moment) Set(text string) (err error) {
 	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04Z07:00", "2006-01-02T15:04:05", "2006-01-02T15:04"} {
-		if m.Time, err = time.Parse(layout, strings.Replace(text, " ", "T", 1)); err == nil {
+		m.Time, err = time.Parse(layout, strings.Replace(text, " ", "T", 1))
+		if err == nil {
 			return nil
 		}
 	}

@@ -21,7 +21,8 @@ type clusterFlags struct {
 }
 
 func addClusterFlags(cmd *cobra.Command) *clusterFlags {
-	f, flags := &clusterFlags{}, cmd.Flags()
+	f := &clusterFlags{}
+	flags := cmd.Flags()
 	flags.StringVar(&f.kubeconfig, "kubeconfig", "", "look at the Kubernetes cluster of this `FILE`")
 	flags.StringVar(&f.context, "context", "", "the kubeconfig's context (default: its current one)")
 	flags.StringVarP(&f.namespace, "namespace", "n", "", "only this namespace, and the nodes (default: all that may be listed)")
@@ -52,7 +53,8 @@ func (f *clusterFlags) connect(cmd *cobra.Command, nodes []string, thresholds ma
 	if c.Thresholds, err = c.Thresholds.With(thresholds); err != nil {
 		return nil, fmt.Errorf("--threshold: %w", err)
 	}
-	if c.Namespace = f.namespace; !f.agent {
+	c.Namespace = f.namespace
+	if !f.agent {
 		return c, nil
 	}
 	store, err := images.Open(images.Auto, progress.New(cmd.ErrOrStderr()))

@@ -96,7 +96,8 @@ func labStatusCommand() *cobra.Command {
 			}
 			e := entry{Name: r.Name, State: state, Kind: r.Scheduler, Workers: r.Workers, Versions: r.Versions}
 			if r.Scheduler == "" {
-				e.Kind, e.Kubeconfig = "kind", r.Kubeconfig()
+				e.Kind = "kind"
+				e.Kubeconfig = r.Kubeconfig()
 			}
 			entries = append(entries, e)
 		}
@@ -153,7 +154,8 @@ func doctorCommand() *cobra.Command {
 			if c.Status == doctor.Missing {
 				verdict = &exit{status: exitFail}
 			}
-			if fmt.Fprintf(table, "%s\t%s\t%s\n", c.Status, c.Name, c.Seen); c.Mend != "" {
+			fmt.Fprintf(table, "%s\t%s\t%s\n", c.Status, c.Name, c.Seen)
+			if c.Mend != "" {
 				fmt.Fprintf(table, "\t\t%s\n", c.Mend)
 			}
 		}

@@ -18,7 +18,8 @@ func TestAMatrixHasAnEntryForEachCombination(t *testing.T) {
 	}
 	got := map[string]string{}
 	for _, e := range entries {
-		if got[e.Folder()] = "once"; e.Spec.Lab.Kind != nil {
+		got[e.Folder()] = "once"
+		if e.Spec.Lab.Kind != nil {
 			v := e.Arms[1].Lab.Kind.Versions
 			got[e.Folder()] = strings.Join([]string{v.Kubernetes, v.JobSet, v.Kueue, v.KueueImage, map[bool]string{true: "broken", false: "well"}[e.Arms[1].Broken()]}, " ")
 		}

@@ -22,7 +22,8 @@ type slurmFlags struct {
 }
 
 func addSlurmFlags(cmd *cobra.Command) *slurmFlags {
-	f, flags := &slurmFlags{}, cmd.Flags()
+	f := &slurmFlags{}
+	flags := cmd.Flags()
 	flags.BoolVar(&f.chosen, "slurm", false, "look at the Slurm cluster that this host belongs to")
 	flags.StringVar(&f.nodes, "nodes", "", "only these nodes: a `HOSTLIST` such as gpu[01-08]")
 	flags.StringVar(&f.log, "slurmctld-log", "", "the `FILE` with slurmctld's log (default: SlurmctldLogFile)")

@@ -80,7 +80,8 @@ func (f *remediateFlags) onKubernetes(cmd *cobra.Command, nodes []string) error 
 	policy := cluster.Policy{Apply: f.apply, MaxRisk: f.risk.value, MaxNodes: f.maxNodes, Nodes: nodes, Hooks: map[string]string{}}
 	for _, hook := range f.hooks {
 		name, line, _ := strings.Cut(hook, "=")
-		if policy.Hooks[name] = line; !slices.Contains(remedy.Hooks, name) || line == "" {
+		policy.Hooks[name] = line
+		if !slices.Contains(remedy.Hooks, name) || line == "" {
 			return fmt.Errorf("--hook %s: write NAME=COMMAND, where NAME is one of: %s", hook, strings.Join(remedy.Hooks, ", "))
 		}
 	}

@@ -40,7 +40,8 @@ func (o *scenarioOutput) check() error {
 func (o *scenarioOutput) write(cmd *cobra.Command, text []byte, notes string) error {
 	var err error
 	if o.path != "" {
-		if err = os.WriteFile(o.path, text, 0o644); err == nil {
+		err = os.WriteFile(o.path, text, 0o644)
+		if err == nil {
 			fmt.Fprint(cmd.OutOrStdout(), notes)
 			return nil
 		}
@@ -52,7 +53,8 @@ func (o *scenarioOutput) write(cmd *cobra.Command, text []byte, notes string) er
 
 func reproduceCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "reproduce FILE|DIR|-...", Short: "Print a scenario that recreates the incident in the files; it runs nothing", Args: cobra.MinimumNArgs(1)}
-	out, at := addScenarioOutput(cmd), atFlag(cmd)
+	out := addScenarioOutput(cmd)
+	at := atFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, files []string) error {
 		if err := out.check(); err != nil {
 			return err
@@ -79,7 +81,8 @@ func reproduceCommand() *cobra.Command {
 func shrinkCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "shrink NAME|FILE", Short: "Drop a scenario's parts while its symptom still appears, and print what is left",
 		Args: cobra.ExactArgs(1), ValidArgsFunction: completeScenario}
-	flags, out := addLabFlags(cmd), addScenarioOutput(cmd)
+	flags := addLabFlags(cmd)
+	out := addScenarioOutput(cmd)
 	budget := cmd.Flags().Duration("budget", 15*time.Minute, "how long to try, once the lab is up")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		docs, err := flags.load(args)

@@ -59,7 +59,8 @@ func (f *labFlags) setOn(docs ...*scenario.Document) error {
 		if !ok {
 			return fmt.Errorf("--set %s: write NAME=VALUE", setting)
 		}
-		if values[name] = value; !settable[name] {
+		values[name] = value
+		if !settable[name] {
 			return fmt.Errorf("--set: %w", suggest.Unknown("parameter", name, slices.Collect(maps.Keys(settable))))
 		}
 	}
@@ -81,7 +82,8 @@ func runCommand() *cobra.Command {
 	var matrix []string
 	var repeat int
 	cmd := &cobra.Command{Use: "run NAME|FILE...", Short: "Run scenarios in a lab", ValidArgsFunction: completeScenario}
-	lab, flags := addLabFlags(cmd), cmd.Flags()
+	lab := addLabFlags(cmd)
+	flags := cmd.Flags()
 	flags.BoolVar(&all, "all", false, "run the whole catalogue")
 	flags.StringVar(&options.Out, "out", "", "the run folder (default: a new one in "+run.DefaultFolder+"/)")
 	flags.BoolVar(&options.Keep, "keep", false, "leave the lab running, with the fault arm as it ended")
@@ -125,7 +127,9 @@ func runCommand() *cobra.Command {
 
 // apply fills in what every command that runs scenarios takes from its flags.
 func (f *labFlags) apply(cmd *cobra.Command, options run.Options) run.Options {
-	options.Images, options.Workers, options.Log = images.Source(f.source.value), f.workers, progress.New(cmd.ErrOrStderr())
+	options.Images = images.Source(f.source.value)
+	options.Workers = f.workers
+	options.Log = progress.New(cmd.ErrOrStderr())
 	options.Program, _ = os.Executable() // a lab that needs it says so
 	return options
 }
@@ -140,7 +144,8 @@ func runAndPrint(cmd *cobra.Command, options run.Options) (reports.Result, error
 
 // folderError blames the flag, unless the fault is the host's.
 func folderError(err error) error {
-	if err = fmt.Errorf("--out: %w", err); errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT) {
+	err = fmt.Errorf("--out: %w", err)
+	if errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT) {
 		return inconclusive(err)
 	}
 	return err

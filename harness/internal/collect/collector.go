@@ -113,7 +113,8 @@ func (c *Collector) ping(ctx context.Context) {
 	err := c.kube.Ping(ctx)
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.api.err = err; err == nil {
+	c.api.err = err
+	if err == nil {
 		c.api.at = time.Now()
 	}
 }

@@ -38,7 +38,8 @@ func FollowFacts(ctx context.Context, source FactSource, take func(nodefacts.Fac
 	err := errors.Join(inErr, outErr, cmd.Start())
 	for decoder := json.NewDecoder(stream); err == nil; {
 		var facts nodefacts.Facts
-		if err = decoder.Decode(&facts); err == nil {
+		err = decoder.Decode(&facts)
+		if err == nil {
 			take(facts)
 		}
 	}

@@ -63,7 +63,8 @@ func (in Input) latestAgentReports() map[string]agentReport {
 }
 
 func (r agentReport) finding(node string) (Finding, bool) {
-	agent, server := agentVersion.FindStringSubmatch(r.line), serverVersion.FindStringSubmatch(r.line)
+	agent := agentVersion.FindStringSubmatch(r.line)
+	server := serverVersion.FindStringSubmatch(r.line)
 	if !agentNeedsUpdate.MatchString(r.line) || agent == nil || server == nil {
 		return Finding{}, false
 	}

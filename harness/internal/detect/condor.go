@@ -43,7 +43,8 @@ func perHost(examine func(in Input, host string) []Finding) func(Input) []Findin
 		seen := map[string]bool{}
 		for _, log := range in.DaemonLogs {
 			if !seen[log.Host] {
-				seen[log.Host], findings = true, append(findings, examine(in, log.Host)...)
+				seen[log.Host] = true
+				findings = append(findings, examine(in, log.Host)...)
 			}
 		}
 		return findings
@@ -85,11 +86,13 @@ var condorStartdCrashed = Detector{
 					Summary: "its configuration is wrong", Next: "condor_config_val -dump SLOT_TYPE"}
 			case startdFatal.MatchString(line.Text):
 				clue.Evidence = append(clue.Evidence, line)
-				crash, presumed = new(clue), false
+				crash = new(clue)
+				presumed = false
 				continue
 			}
 			if in.Excerpt != nil && startdException.MatchString(line.Text) {
-				crash, presumed = new(clue), true
+				crash = new(clue)
+				presumed = true
 				crash.Confidence, crash.Evidence = reports.Likely, []reports.Evidence{line}
 			}
 		}
@@ -98,7 +101,9 @@ var condorStartdCrashed = Detector{
 				continue
 			}
 			if presumed && crash.Cause != Unknown {
-				crash.Confidence, crash.Evidence, presumed = reports.Confirmed, append(crash.Evidence, line), false
+				crash.Confidence = reports.Confirmed
+				crash.Evidence = append(crash.Evidence, line)
+				presumed = false
 			} else if crash == nil {
 				clue.Evidence = append(clue.Evidence, line)
 				crash = &clue
@@ -107,7 +112,8 @@ var condorStartdCrashed = Detector{
 		if crash == nil {
 			return nil
 		}
-		crash.Subject, crash.Summary = "node/"+host, fmt.Sprintf("the startd on %s died: %s", host, crash.Summary)
+		crash.Subject = "node/" + host
+		crash.Summary = fmt.Sprintf("the startd on %s died: %s", host, crash.Summary)
 		return []Finding{*crash}
 	}),
 }
@@ -132,11 +138,15 @@ var condorPreemptionLoop = Detector{
 			case wantsGPUs.MatchString(text):
 				wanted = true
 			case strings.Contains(text, "claiming protocol failed") && noGPU && wanted:
-				rounds, killed, latest = rounds+1, killed+len(round), append(round, quote(line.Source, "GPUs = 0"), line)
+				rounds = rounds + 1
+				killed = killed + len(round)
+				latest = append(round, quote(line.Source, "GPUs = 0"), line)
 				round, noGPU, wanted = nil, false, false
 			case strings.Contains(text, "claiming protocol failed") && in.Excerpt != nil:
 				// A paste may leave out the startd's analysis.
-				refusals, killed, latest = refusals+1, killed+len(round), append(round, line)
+				refusals = refusals + 1
+				killed = killed + len(round)
+				latest = append(round, line)
 				fallthrough
 			case strings.Contains(text, "claiming protocol"), strings.Contains(text, "State change: starter exited"):
 				round, noGPU, wanted = nil, false, false

@@ -28,7 +28,8 @@ func (in Input) reportedGPUs() (findings []Finding) {
 		if errors[key] == nil {
 			order = append(order, key)
 		}
-		errors[key], hasXID[key.node] = append(errors[key], e), hasXID[key.node] || e.XID != 0 || e.Lost
+		errors[key] = append(errors[key], e)
+		hasXID[key.node] = hasXID[key.node] || e.XID != 0 || e.Lost
 	}
 	for _, key := range order {
 		f := Finding{Cause: "xid", Confidence: reports.Likely, Subject: "gpu/" + key.node + "/" + key.device, Remedy: "recover-gpu",
@@ -36,7 +37,8 @@ func (in Input) reportedGPUs() (findings []Finding) {
 		what := "is no longer offered by the device plugin"
 		for _, e := range errors[key] {
 			if e.XID != 0 && f.Details["xid"] == "" {
-				f.Details["xid"], f.Confidence = strconv.Itoa(e.XID), reports.Confirmed
+				f.Details["xid"] = strconv.Itoa(e.XID)
+				f.Confidence = reports.Confirmed
 			}
 			if e.Lost || e.XID == fallenOffBusXID {
 				f.Cause = "fallen-off-bus"

@@ -132,7 +132,9 @@ func perGPU(unread func(Input) []Finding, examine func(in Input, node string, gp
 		for node, facts := range in.Facts {
 			for _, gpu := range facts.GPUs {
 				if f, ok := examine(in, node, gpu); ok {
-					f.Subject, f.Details["node"], f.Details["uuid"] = fmt.Sprintf("gpu/%s/%d", node, gpu.Index), node, gpu.UUID
+					f.Subject = fmt.Sprintf("gpu/%s/%d", node, gpu.Index)
+					f.Details["node"] = node
+					f.Details["uuid"] = gpu.UUID
 					findings = append(findings, f)
 				}
 			}

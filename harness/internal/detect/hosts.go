@@ -59,7 +59,8 @@ func (in Input) recordedOffenders() (findings []Finding) {
 			Summary: fmt.Sprintf("host %s has failed %d times", host, len(failures)), Details: map[string]string{"host": host, "failures": strconv.Itoa(len(failures))},
 			Next: "kubectl get nodes -l " + evidence.HostLabel + "=" + host}
 		for _, failure := range failures {
-			if f.Evidence = append(f.Evidence, quote(failure.Source, failure.Text)); failure.Kind != evidence.HostError {
+			f.Evidence = append(f.Evidence, quote(failure.Source, failure.Text))
+			if failure.Kind != evidence.HostError {
 				f.Confidence = reports.Likely
 			}
 		}

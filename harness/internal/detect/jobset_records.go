@@ -78,11 +78,17 @@ func (a attempt) blameRecord(d evidence.Disruption, ours bool) Finding {
 	case d.Kind == evidence.Maintenance:
 		f.Cause, f.Summary, f.Next = "maintenance", where+" went into maintenance", "kubectl get nodes -L "+evidence.MaintenanceLabel
 	case d.Kind == evidence.HostError:
-		f.Cause, f.Summary, f.Next = "host-failure", "the host of "+where+" failed", providerRecord(cmp.Or(d.Node, d.Pool, evidence.SomeNode), "hostError")
+		f.Cause = "host-failure"
+		f.Summary = "the host of " + where + " failed"
+		f.Next = providerRecord(cmp.Or(d.Node, d.Pool, evidence.SomeNode), "hostError")
 	case spot:
-		f.Cause, f.Summary, f.Next = "spot-preemption", where+" is a spot node and stopped reporting", providerRecord(d.Node, "preempted")
+		f.Cause = "spot-preemption"
+		f.Summary = where + " is a spot node and stopped reporting"
+		f.Next = providerRecord(d.Node, "preempted")
 	default:
-		f.Cause, f.Summary, f.Next = "host-failure", where+" stopped reporting", providerRecord(cmp.Or(d.Node, d.Pool, evidence.SomeNode), "hostError")
+		f.Cause = "host-failure"
+		f.Summary = where + " stopped reporting"
+		f.Next = providerRecord(cmp.Or(d.Node, d.Pool, evidence.SomeNode), "hostError")
 	}
 	for name, value := range map[string]string{"node": d.Node, "pool": d.Pool, "host": d.Host} {
 		if value != "" {
@@ -106,13 +112,15 @@ func (a attempt) crashed() (Finding, bool) {
 		for _, log := range a.logs[pod.UID] {
 			for _, line := range slices.Backward(log.Lines) {
 				if ProgramError.MatchString(line) {
-					f.Summary, f.Evidence = pod.Name+" logged an error", []reports.Evidence{quote("log of "+Subject("pod", pod), line)}
+					f.Summary = pod.Name + " logged an error"
+					f.Evidence = []reports.Evidence{quote("log of "+Subject("pod", pod), line)}
 					return f, true
 				}
 			}
 		}
 		if pod.Status.Phase == corev1.PodFailed && pod.Status.Reason == "" && len(pod.Status.ContainerStatuses) == 0 {
-			f.Summary, f.Evidence = pod.Name+" failed", []reports.Evidence{quote(Subject("pod", pod), "phase Failed")}
+			f.Summary = pod.Name + " failed"
+			f.Evidence = []reports.Evidence{quote(Subject("pod", pod), "phase Failed")}
 			return f, true
 		}
 	}
@@ -137,8 +145,11 @@ func (a attempt) qualify(f *Finding) {
 
 func (a attempt) queriesLacking() (queries []string) {
 	excerpt := cmp.Or(a.Excerpt, &evidence.Excerpt{})
-	cluster, name, at := cmp.Or(excerpt.Cluster, "CLUSTER"), a.set.Name, cmp.Or(excerpt.At, a.stop.Time, a.Now)
-	from, to := clock(at.Add(-lookBack)), clock(at.Add(lookBack))
+	cluster := cmp.Or(excerpt.Cluster, "CLUSTER")
+	name := a.set.Name
+	at := cmp.Or(excerpt.At, a.stop.Time, a.Now)
+	from := clock(at.Add(-lookBack))
+	to := clock(at.Add(lookBack))
 	metric := func(format string, values ...string) string {
 		for _, value := range values {
 			format = strings.Replace(format, "%", value, 1)

@@ -98,7 +98,8 @@ func rank(pod *corev1.Pod) int {
 func (a attempt) diagnose() (f Finding, explained bool) {
 	for _, explain := range []func() (Finding, bool){a.recorded, a.spotNotice, a.maintenance, a.nodeLoss,
 		a.drained, a.unschedulable, a.collectiveTimeout, a.applicationError, a.crashed, a.eviction} {
-		if f, explained = explain(); explained {
+		f, explained = explain()
+		if explained {
 			break
 		}
 	}
@@ -108,7 +109,8 @@ func (a attempt) diagnose() (f Finding, explained bool) {
 	if f.Details == nil {
 		f.Details = map[string]string{}
 	}
-	f.Subject, f.Summary = Subject("jobset", a.set), fmt.Sprintf("%s had its %s: %s", a.set.Name, a.stop.What, f.Summary)
+	f.Subject = Subject("jobset", a.set)
+	f.Summary = fmt.Sprintf("%s had its %s: %s", a.set.Name, a.stop.What, f.Summary)
 	if a.set.Name != evidence.SomeJobSet || len(f.Evidence) == 0 {
 		f.Evidence = slices.Insert(f.Evidence, 0, quote(f.Subject, strings.TrimSuffix(a.stop.What+" at "+clock(a.stop.Time), " at "+clock(time.Time{}))))
 	}

@@ -53,7 +53,8 @@ func (in Input) lostLogs(pod *corev1.Pod, log evidence.Log) Finding {
 		f.Summary += "; read the newest pod of each index instead: " + strings.Join(pointers, ", ")
 	}
 	if successor := newest[evidence.CompletionIndex(pod)]; successor != nil {
-		f.Details["newest"], f.Next = successor.Name, kubectl(successor, "logs --all-containers")
+		f.Details["newest"] = successor.Name
+		f.Next = kubectl(successor, "logs --all-containers")
 	}
 	return f
 }

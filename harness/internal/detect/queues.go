@@ -69,10 +69,12 @@ func (in Input) waitingLines() (tenants map[types.NamespacedName]*line, shared m
 	joins := map[types.NamespacedName][]*line{}
 	for _, queue := range in.LocalQueues {
 		name, cluster := types.NamespacedName{Namespace: queue.Namespace, Name: queue.Name}, queue.Spec.ClusterQueue
-		tenants[name], shared[cluster] = &line{}, cmp.Or(shared[cluster], &line{})
+		tenants[name] = &line{}
+		shared[cluster] = cmp.Or(shared[cluster], &line{})
 		joins[name] = []*line{tenants[name], shared[cluster]}
 		for _, l := range joins[name] {
-			l.counted, l.admitted = l.counted+int(queue.Status.PendingWorkloads), l.admitted+int(queue.Status.AdmittedWorkloads)
+			l.counted = l.counted + int(queue.Status.PendingWorkloads)
+			l.admitted = l.admitted + int(queue.Status.AdmittedWorkloads)
 		}
 	}
 	for _, w := range slices.SortedStableFunc(slices.Values(in.Workloads), func(a, b *kueue.Workload) int { return queuedSince(a).Compare(queuedSince(b)) }) {
@@ -94,14 +96,16 @@ func (in Input) backlog(queue *kueue.LocalQueue, tenant, shared *line) (Finding,
 	if in.Excerpt != nil && (len(tenant.waiting) == 0 || shared.running == 0) {
 		own, others := tenant.counted-1+tenant.admitted, shared.counted+shared.admitted-tenant.counted-tenant.admitted
 		f := backlogOf(queue, "its last workload", tenant.counted, own, others)
-		f.Confidence, f.Summary = reports.Likely, fmt.Sprintf("%s has %d queued, %s", queue.Name, tenant.counted, f.Summary)
+		f.Confidence = reports.Likely
+		f.Summary = fmt.Sprintf("%s has %d queued, %s", queue.Name, tenant.counted, f.Summary)
 		return f, tenant.counted > 0 && shared.counted >= longLine && shared.admitted > 0
 	}
 	// With nothing running, the workload does not fit at all, which is not load.
 	if len(tenant.waiting) == 0 || shared.running == 0 {
 		return Finding{}, false
 	}
-	wait, last := in.Now.Sub(queuedSince(tenant.waiting[0])), tenant.waiting[len(tenant.waiting)-1]
+	wait := in.Now.Sub(queuedSince(tenant.waiting[0]))
+	last := tenant.waiting[len(tenant.waiting)-1]
 	upToLast := sort.Search(len(shared.waiting), func(i int) bool { return queuedSince(shared.waiting[i]).After(queuedSince(last)) })
 	own := tenant.running + len(tenant.waiting) - 1
 	f := backlogOf(queue, last.Name, len(tenant.waiting), own, shared.running+upToLast-1-own)

@@ -109,7 +109,9 @@ func (in Input) orphaned(w *kueue.Workload, pods []*corev1.Pod) (Finding, bool) 
 	}
 	// Kueue names a Workload after its job's kind.
 	if in.AllJobs && (owner.Kind == "Job" || strings.HasPrefix(w.Name, "job-")) {
-		f.Confidence, f.Summary, f.Next = reports.Confirmed, w.Name+" holds quota, and its Job is gone", kubectl(w, "delete workload")
+		f.Confidence = reports.Confirmed
+		f.Summary = w.Name + " holds quota, and its Job is gone"
+		f.Next = kubectl(w, "delete workload")
 	}
 	f.Evidence = []reports.Evidence{quote(Subject("workload", w), seen)}
 	return f, true
@@ -117,7 +119,8 @@ func (in Input) orphaned(w *kueue.Workload, pods []*corev1.Pod) (Finding, bool) 
 
 // failedIndex counts as Kueue does since the fix: a slot is free once fewer indexes remain than run side by side.
 func failedIndex(w *kueue.Workload, job *batchv1.Job) (Finding, bool) {
-	failed, completed := ptr.Deref(job.Status.FailedIndexes, ""), job.Status.CompletedIndexes
+	failed := ptr.Deref(job.Status.FailedIndexes, "")
+	completed := job.Status.CompletedIndexes
 	parallelism := int(ptr.Deref(job.Spec.Parallelism, 1))
 	remaining := int(ptr.Deref(job.Spec.Completions, int32(parallelism))) - countIndexes(failed) - countIndexes(completed)
 	reclaimed := 0

@@ -52,7 +52,9 @@ var slurmNodeDrained = Detector{
 					seen.Source = f.Subject
 				}
 				if node.Logged != "" {
-					f.Confidence, seen, f.Next = reports.Likely, quote("Slurm's log", node.Logged), "scontrol show node "+node.Name
+					f.Confidence = reports.Likely
+					seen = quote("Slurm's log", node.Logged)
+					f.Next = "scontrol show node " + node.Name
 				}
 				f.Evidence = slices.Insert(f.Evidence, 0, seen)
 				findings = append(findings, f)
@@ -130,8 +132,11 @@ func Survivor(s *evidence.Slurm, node string) (task nodefacts.Task, job int, fou
 func (in Input) killTaskFailed(node evidence.SlurmNode) Finding {
 	f := Finding{Cause: "kill-task-failed", Details: map[string]string{}, Next: "wedge remediate --slurm --nodes " + node.Name}
 	describe := func(source string, task nodefacts.Task, job int) string {
-		f.Details["job"], f.Details["pid"], f.Details["command"] = strconv.Itoa(job), strconv.Itoa(task.PID), task.Command
-		f.Details["wchan"], f.Details["stack"] = task.Wchan, strings.Join(task.Stack, "\n")
+		f.Details["job"] = strconv.Itoa(job)
+		f.Details["pid"] = strconv.Itoa(task.PID)
+		f.Details["command"] = task.Command
+		f.Details["wchan"] = task.Wchan
+		f.Details["stack"] = strings.Join(task.Stack, "\n")
 		f.Evidence = append(f.Evidence, quote(source, fmt.Sprintf("process %d (%s): state %s, wchan %s, stack %s", task.PID, task.Command, task.State, task.Wchan, strings.Join(task.Stack, " < "))))
 		text := fmt.Sprintf("process %d (%s) of job %d", task.PID, task.Command, job)
 		if task.Mount.Path != "" {
@@ -143,7 +148,9 @@ func (in Input) killTaskFailed(node evidence.SlurmNode) Finding {
 	host, read := in.Slurm.Hosts[node.Name]
 	what := "a job's process could not be killed, and the node cannot be read from here"
 	if task, job, lives := Survivor(in.Slurm, node.Name); lives {
-		what, f.Remedy, f.Details["alive"] = describe("kernel of "+node.Name, task, job)+" is still alive", "release-mount", "true"
+		what = describe("kernel of "+node.Name, task, job) + " is still alive"
+		f.Remedy = "release-mount"
+		f.Details["alive"] = "true"
 		if task.Mount.Path == "" {
 			f.Remedy = "reboot-node"
 		}

@@ -67,7 +67,9 @@ func (in Input) stuckPod(pod *corev1.Pod) Finding {
 	if f.Details == nil {
 		f.Details = map[string]string{}
 	}
-	f.Subject, f.Details["node"], f.Details["uid"] = Subject("pod", pod), pod.Spec.NodeName, string(pod.UID)
+	f.Subject = Subject("pod", pod)
+	f.Details["node"] = pod.Spec.NodeName
+	f.Details["uid"] = string(pod.UID)
 	f.Summary = fmt.Sprintf("%s is %s: %s", pod.Name, in.lateness(pod), f.Summary)
 	seen := fmt.Sprintf("deletionTimestamp %s, phase %s", clock(pod.DeletionTimestamp.Time), pod.Status.Phase)
 	if pod.DeletionTimestamp.IsZero() {
@@ -110,7 +112,8 @@ func (in Input) unkillable(pod *corev1.Pod) (Finding, bool) {
 		f.Summary += fmt.Sprintf(", waiting on the %s mount %s", m.Type, m.Path)
 		f.Details["mount"] = m.Path
 		if m.Connection != 0 {
-			f.Remedy, f.Details["connection"] = "abort-fuse", strconv.Itoa(m.Connection)
+			f.Remedy = "abort-fuse"
+			f.Details["connection"] = strconv.Itoa(m.Connection)
 		}
 	}
 	return f, true

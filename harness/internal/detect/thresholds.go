@@ -16,11 +16,13 @@ func (t Thresholds) With(values map[string]string) (Thresholds, error) {
 		var err error
 		switch field := durations[name]; {
 		case field != nil:
-			if *field, err = time.ParseDuration(value); err != nil || *field <= 0 {
+			*field, err = time.ParseDuration(value)
+			if err != nil || *field <= 0 {
 				return t, fmt.Errorf("%s: %q is not a duration above zero, such as 90s", name, value)
 			}
 		case name == "hostFailures":
-			if t.HostFailures, err = strconv.Atoi(value); err != nil || t.HostFailures < 1 {
+			t.HostFailures, err = strconv.Atoi(value)
+			if err != nil || t.HostFailures < 1 {
 				return t, fmt.Errorf("%s: %q is not a whole number from 1 up", name, value)
 			}
 		default:

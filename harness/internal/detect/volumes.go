@@ -73,11 +73,13 @@ func (in Input) volumeProblem(pod *corev1.Pod) (Finding, bool) {
 			if match == nil {
 				continue
 			}
-			object, what := signature.kind+"/"+match[1], fmt.Sprintf("%s %q does not exist", signature.kind, match[1])
+			object := signature.kind + "/" + match[1]
+			what := fmt.Sprintf("%s %q does not exist", signature.kind, match[1])
 			details := map[string]string{}
 			if signature.kind == "key" {
 				object = sourceOfVolume(pod, q.Text)
-				what, details["key"] = fmt.Sprintf("%s has no key %q", object, match[1]), match[1]
+				what = fmt.Sprintf("%s has no key %q", object, match[1])
+				details["key"] = match[1]
 			}
 			details["object"] = object
 			return Finding{Cause: signature.cause, Confidence: reports.Confirmed, Subject: Subject("pod", pod), Details: details,

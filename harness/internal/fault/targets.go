@@ -28,7 +28,8 @@ func running(pods []corev1.Pod) []corev1.Pod {
 // RunningPods is an error if there is none, since a fault that hit nothing proves nothing.
 func (r *Runner) RunningPods(ctx context.Context, selector scenario.Selector) ([]corev1.Pod, error) {
 	pods, err := r.listPods(ctx, selector)
-	if pods = running(pods); err == nil && len(pods) == 0 {
+	pods = running(pods)
+	if err == nil && len(pods) == 0 {
 		err = fmt.Errorf("no running pod matches %q; check the labels, and wait until the pods are ready", selector)
 	}
 	return pods, err

@@ -118,14 +118,17 @@ func (l *Lab) checkRunning(ctx context.Context, object *unstructured.Unstructure
 	case "Deployment":
 		var d appsv1.Deployment
 		err = l.Kube.Get(ctx, key, &d)
-		ready, wanted = d.Status.AvailableReplicas, ptr.Deref(d.Spec.Replicas, 1)
+		ready = d.Status.AvailableReplicas
+		wanted = ptr.Deref(d.Spec.Replicas, 1)
 	case "StatefulSet":
 		var s appsv1.StatefulSet
 		err = l.Kube.Get(ctx, key, &s)
-		ready, wanted = s.Status.ReadyReplicas, ptr.Deref(s.Spec.Replicas, 1)
+		ready = s.Status.ReadyReplicas
+		wanted = ptr.Deref(s.Spec.Replicas, 1)
 	case "DaemonSet":
 		var d appsv1.DaemonSet
-		if err = l.Kube.Get(ctx, key, &d); err == nil && d.Status.ObservedGeneration == 0 {
+		err = l.Kube.Get(ctx, key, &d)
+		if err == nil && d.Status.ObservedGeneration == 0 {
 			err = errors.New("its controller has not seen it")
 		}
 		ready, wanted = d.Status.NumberReady, d.Status.DesiredNumberScheduled

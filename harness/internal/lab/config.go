@@ -23,7 +23,9 @@ const (
 
 // Timers lists the settings in which a lab differs from Kubernetes' defaults, for reports.
 func Timers() map[string]string {
-	grace, every, lease := timescale.Of(nodeGrace), timescale.Of(nodeStatusEvery), timescale.Of(nodeLease)
+	grace := timescale.Of(nodeGrace)
+	every := timescale.Of(nodeStatusEvery)
+	lease := timescale.Of(nodeLease)
 	return map[string]string{
 		"node-monitor-grace-period": grace.String(), "node-monitor-period": every.String(),
 		"nodeStatusUpdateFrequency": every.String(), "nodeLeaseDurationSeconds": fmt.Sprint(lease.Seconds()),

@@ -54,7 +54,8 @@ func Installation(manifests images.Manifests, set images.Set, settings KueueSett
 	plugin, err := fs.ReadFile(fixtures.Files, "lab/device-plugin.yaml")
 	for _, c := range []controller{{plugin, set.DevicePlugin.Name, KueueSettings{}}, {manifests.JobSet, set.JobSet.Name, KueueSettings{}}, {manifests.Kueue, set.Kueue.Name, settings}} {
 		objects, failure := c.objects()
-		all, err = append(all, objects...), errors.Join(err, failure)
+		all = append(all, objects...)
+		err = errors.Join(err, failure)
 	}
 	return all, err
 }
@@ -155,7 +156,10 @@ func (c controller) shrink(d *appsv1.Deployment) error {
 	manager.Resources = corev1.ResourceRequirements{Requests: corev1.ResourceList{corev1.ResourceCPU: resource.MustParse("100m")}}
 	manager.LivenessProbe = nil // a busy host must not restart it
 	if probe := manager.ReadinessProbe; probe != nil {
-		probe.InitialDelaySeconds, probe.PeriodSeconds, probe.TimeoutSeconds, probe.FailureThreshold = 0, 1, int32(5*timescale.Factor()), 60
+		probe.InitialDelaySeconds = 0
+		probe.PeriodSeconds = 1
+		probe.TimeoutSeconds = int32(5 * timescale.Factor())
+		probe.FailureThreshold = 60
 	}
 	var gates []string
 	for _, name := range slices.Sorted(maps.Keys(c.settings.FeatureGates)) {

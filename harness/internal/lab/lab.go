@@ -130,7 +130,8 @@ func (l *Lab) reuse(ctx context.Context, spec Spec, set images.Set) error {
 		}
 		l.Record = r
 		problem := l.log.Do("checking the warm lab "+r.Name, func() error { return l.resume(ctx) })
-		if l.Warm = problem == nil; l.Warm {
+		l.Warm = problem == nil
+		if l.Warm {
 			return nil
 		}
 		if ctx.Err() != nil {

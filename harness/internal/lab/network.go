@@ -31,7 +31,8 @@ func (l *Lab) createNetwork(ctx context.Context) error {
 		if err := errors.Join(err, docker.Command("network", "rm", l.Name).Do(ctx)); err != nil {
 			return err
 		}
-		if err = docker.Command(append(create, "--subnet", subnet)...).Do(ctx); err == nil {
+		err = docker.Command(append(create, "--subnet", subnet)...).Do(ctx)
+		if err == nil {
 			return nil
 		}
 	}
@@ -67,7 +68,8 @@ func (l *Lab) awaitAPIService(ctx context.Context) error {
 func (l *Lab) givePodRange(ctx context.Context, name string) error {
 	var node *corev1.Node
 	if err := await.Until(ctx, startTime, name+" to get a pod range", func(ctx context.Context) (err error) {
-		if node, err = l.node(ctx, name); err == nil && node.Spec.PodCIDR == "" {
+		node, err = l.node(ctx, name)
+		if err == nil && node.Spec.PodCIDR == "" {
 			err = errors.New("it has joined")
 		}
 		return err

@@ -50,7 +50,8 @@ func (p *pool) take(ctx context.Context, count int) ([]*Node, error) {
 func (p *pool) giveBack(nodes []*Node, dirty error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.free = append(p.free, nodes...); p.dirty == nil {
+	p.free = append(p.free, nodes...)
+	if p.dirty == nil {
 		p.dirty = dirty
 	}
 	p.turns.Release(int64(len(nodes)))

@@ -74,7 +74,8 @@ func (s *Site) Node(name string) (*Node, error) {
 
 // Prepare makes the namespace, and gives each node its GPUs and its labels.
 func (s *Site) Prepare(ctx context.Context, gpus nodeops.GPUs, labels []map[string]string) error {
-	s.gpus, s.namespace = gpus, SiteNamespace(s.ID)
+	s.gpus = gpus
+	s.namespace = SiteNamespace(s.ID)
 	if err := s.Kube.Create(ctx, s.namespace); err != nil {
 		return err
 	}

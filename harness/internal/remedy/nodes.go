@@ -58,7 +58,8 @@ var recoverGPU = Remedy{
 			}
 		}
 		if slices.ContainsFunc(gpus, func(g nodefacts.GPU) bool { return g.Recovery == nodefacts.NeedsReboot }) {
-			plan.Risk, plan.Actions = "high", outOfService(node, forNode("reboot", node.Name, Operator.Reboot).through(RebootHook))
+			plan.Risk = "high"
+			plan.Actions = outOfService(node, forNode("reboot", node.Name, Operator.Reboot).through(RebootHook))
 		} else if len(resets) > 0 {
 			plan.Actions = outOfService(node, append(resets, pluginRestart(node))...)
 		}
@@ -98,7 +99,8 @@ var quarantineHost = Remedy{
 		if !isHost || host == "" {
 			return refuse("the physical host of " + subject + " is not known")
 		}
-		failures, needed := detect.FailuresByHost(in.Set)[host], max(fewestFailures, in.HostFailures)
+		failures := detect.FailuresByHost(in.Set)[host]
+		needed := max(fewestFailures, in.HostFailures)
 		if len(failures) < needed {
 			return refuse(fmt.Sprintf("host %s has %d of the %d failures that a quarantine needs", host, len(failures), needed))
 		}

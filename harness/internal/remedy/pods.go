@@ -61,7 +61,8 @@ var unmountDeadFuse = Remedy{
 			if m.State != nodefacts.Dead {
 				return refuse(fmt.Sprintf("the mount %s is %s: its daemon is not known to be dead", m.Path, m.State))
 			}
-			paths, plan.Preconditions = append(paths, m.Path), append(plan.Preconditions, m.Path+" is dead")
+			paths = append(paths, m.Path)
+			plan.Preconditions = append(plan.Preconditions, m.Path+" is dead")
 		}
 		if pod.DeletionTimestamp == nil {
 			return refuse("the pod is not being deleted")

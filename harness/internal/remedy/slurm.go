@@ -61,13 +61,16 @@ func NextForSlurm(s SlurmState, op SlurmOperator, name string) (Plan, error) {
 	case !lives && (node.Is("DOWN") || node.Is("NOT_RESPONDING") || node.Is("INVALID_REG")):
 		return refuse("the node is also " + strings.Join(node.State, "+"))
 	case !lives:
-		rung, plan = resumeCleanNode, s.resume(op, name)
+		rung = resumeCleanNode
+		plan = s.resume(op, name)
 	case !task.Unkillable():
 		return refuse(fmt.Sprintf("process %d (%s) of job %d is still alive, and not blocked", task.PID, task.Command, job))
 	case task.Mount.Remote() && !s.ReleaseFailed:
-		rung, plan = releaseMount, release(op, name, job, task)
+		rung = releaseMount
+		plan = release(op, name, job, task)
 	default:
-		rung, plan = rebootNode, reboot(op, name, task)
+		rung = rebootNode
+		plan = reboot(op, name, task)
 	}
 	plan.Remedy, plan.Risk, plan.Subject = rung.ID, rung.Risk, "node/"+name
 	if lives {

@@ -45,7 +45,8 @@ func (r *runner) armDir(j job) string { return filepath.Join(r.Out, j.scenario()
 
 // conduct returns what kept the arm from being judged, if anything.
 func (r *runner) conduct(ctx context.Context, j job, bindings scenario.Bindings, s stage) error {
-	record, dir := r.history.For(j.scenario(), j.arm().Name), r.armDir(j)
+	record := r.history.For(j.scenario(), j.arm().Name)
+	dir := r.armDir(j)
 	arm, err := j.doc.Bind(j.index, bindings)
 	if err := errors.Join(err, os.MkdirAll(dir, 0o755)); err != nil {
 		return err
@@ -62,11 +63,14 @@ func (r *runner) conduct(ctx context.Context, j job, bindings scenario.Bindings,
 		return err
 	}
 	config.Thresholds, config.Without, config.Record, config.Own = arm.Thresholds, r.Without, record, x.own.Findings
-	x.Watch, x.Record = watch.Start(ctx, config), record
-	if _, err = x.Watch.Next(ctx); err == nil {
+	x.Watch = watch.Start(ctx, config)
+	x.Record = record
+	_, err = x.Watch.Next(ctx)
+	if err == nil {
 		err = x.conduct(ctx)
 	}
-	if x.own.Stop(); err == nil && len(arm.Detectors) > 0 {
+	x.own.Stop()
+	if err == nil && len(arm.Detectors) > 0 {
 		_, err = x.Watch.Next(ctx) // for what their last runs said
 	}
 	last := x.Watch.Stop()
@@ -80,7 +84,8 @@ func (r *runner) conduct(ctx context.Context, j job, bindings scenario.Bindings,
 		record(history.Entry{Ended: true})
 	}
 	if r.verdictOf(j) != string(reports.Pass) {
-		if r.guard.check(ctx); hostFailed(ctx) {
+		r.guard.check(ctx)
+		if hostFailed(ctx) {
 			record(history.Entry{HostFailure: context.Cause(ctx).Error()})
 		}
 	}
@@ -102,7 +107,8 @@ func declarations(arm scenario.Arm, bindings scenario.Bindings) *history.Began {
 	}
 	expected := arm.Findings
 	if arm.Remedy != nil {
-		expected, began.Outcome = slices.Concat(expected, arm.Remedy.Findings), string(arm.Remedy.Outcome)
+		expected = slices.Concat(expected, arm.Remedy.Findings)
+		began.Outcome = string(arm.Remedy.Outcome)
 	}
 	for _, f := range expected {
 		began.Expected = append(began.Expected, matchOf(f))

@@ -73,7 +73,8 @@ func (r *runner) runInBatchLab(ctx context.Context, j job, builder *batch.Builde
 	}
 	ctx, cancel := lab.CleanUpContext(ctx)
 	defer cancel()
-	if err = errors.Join(err, l.SaveLogs(ctx, logs)); j.leave {
+	err = errors.Join(err, l.SaveLogs(ctx, logs))
+	if j.leave {
 		r.advise(l.HowToLook())
 		return errors.Join(err, l.Keep(), l.Unclaim())
 	}

@@ -63,7 +63,8 @@ func Shard(entries []Entry, index, count int) (share []Entry) {
 	loads := make([]int, count)
 	for _, entry := range entries {
 		lightest := slices.Index(loads, slices.Min(loads))
-		if loads[lightest] += len(entry.Arms); lightest == index-1 {
+		loads[lightest] += len(entry.Arms)
+		if lightest == index-1 {
 			share = append(share, entry)
 		}
 	}
@@ -85,7 +86,8 @@ func (o Options) Check() (err error) {
 			switches[string(detector.ID)] = true
 		}
 		for _, arm := range entry.Arms {
-			if arms[arm.Name] = true; arm.Remedy != nil && arm.Remedy.Use == "" {
+			arms[arm.Name] = true
+			if arm.Remedy != nil && arm.Remedy.Use == "" {
 				switches[arm.Name] = true
 			}
 		}

@@ -23,7 +23,8 @@ func TestShardsShareOutEveryEntryOnceAndEvenly(t *testing.T) {
 				folders, loads[i] = append(folders, entry.Folder()), loads[i]+len(entry.Arms)
 			}
 		}
-		if slices.Sort(folders); len(folders) != 12 || len(slices.Compact(folders)) != 12 || slices.Min(loads) == 0 || slices.Max(loads)-slices.Min(loads) > 9 {
+		slices.Sort(folders)
+		if len(folders) != 12 || len(slices.Compact(folders)) != 12 || slices.Min(loads) == 0 || slices.Max(loads)-slices.Min(loads) > 9 {
 			t.Errorf("%d shards have %v arms, of %v", count, loads, folders)
 		}
 	}

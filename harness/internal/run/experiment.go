@@ -67,7 +67,8 @@ func (x *experiment) symptomText() string {
 
 // symptomAppears returns the time from which findings are due.
 func (x *experiment) symptomAppears(ctx context.Context) (time.Time, error) {
-	start, within := time.Now(), x.Symptom.Within.Or(scenario.DefaultWait)
+	start := time.Now()
+	within := x.Symptom.Within.Or(scenario.DefaultWait)
 	last, met, err := x.Watch.Until(ctx, within, 0, func(o *watch.Observation) (bool, error) { return o.Symptom != nil, nil })
 	if err != nil {
 		return start, err
@@ -82,7 +83,8 @@ func (x *experiment) symptomAppears(ctx context.Context) (time.Time, error) {
 }
 
 func (x *experiment) symptomStaysAway(ctx context.Context) (time.Time, error) {
-	start, window := time.Now(), x.Symptom.Absence()
+	start := time.Now()
+	window := x.Symptom.Absence()
 	// If it shows as the window ends, we watch on until it either counts or breaks off.
 	last, _, err := x.Watch.Until(ctx, window+x.Symptom.For.Scaled()+timescale.Of(scenario.DefaultWait), 0, func(o *watch.Observation) (bool, error) {
 		return o.Symptom != nil || o.Time.Sub(start) >= window && !o.Showing, nil
@@ -117,7 +119,8 @@ func (x *experiment) findingsArrive(ctx context.Context, expected []scenario.Fin
 			if err != nil {
 				return err
 			}
-			wanted, within := max(1, int(f.Count)), f.Within.Or(scenario.DefaultFindingWithin)
+			wanted := max(1, int(f.Count))
+			within := f.Within.Or(scenario.DefaultFindingWithin)
 			if count < wanted && now.Time.Sub(since) <= within {
 				waiting = append(waiting, f)
 				continue
@@ -143,7 +146,8 @@ func (x *experiment) findingsArrive(ctx context.Context, expected []scenario.Fin
 func countFindings(expected scenario.Finding, now *watch.Observation) (count int, seen string, err error) {
 	var others []string
 	for _, f := range now.Findings {
-		fits, why := matchOf(expected).Fits(f), ""
+		fits := matchOf(expected).Fits(f)
+		why := ""
 		if fits && expected.Where != nil {
 			input := now.Input
 			input.Finding = viewFinding(f)
@@ -159,7 +163,8 @@ func countFindings(expected scenario.Finding, now *watch.Observation) (count int
 			others = append(others, history.MatchOf(f).String()+why)
 		}
 	}
-	if seen = fmt.Sprint(count); len(others) > 0 {
+	seen = fmt.Sprint(count)
+	if len(others) > 0 {
 		seen += "; the detector reported " + strings.Join(others, "; ")
 	}
 	return count, seen, nil

@@ -37,17 +37,21 @@ func KindSpec(kind *scenario.KindLab) lab.Spec {
 // runInKindLab runs arms that want the same cluster.
 func (r *runner) runInKindLab(ctx context.Context, jobs []job) error {
 	spec := KindSpec(jobs[0].arm().Lab.Kind)
-	spec.Source, spec.Keep, spec.LogDir = r.Images, r.Keep, filepath.Join(r.Out, labLogs)
+	spec.Source = r.Images
+	spec.Keep = r.Keep
+	spec.LogDir = filepath.Join(r.Out, labLogs)
 	all := 0
 	for _, j := range jobs {
 		workers := int(j.arm().Lab.Kind.Workers)
-		spec.FewestWorkers, all = max(spec.FewestWorkers, workers), all+workers
+		spec.FewestWorkers = max(spec.FewestWorkers, workers)
+		all = all + workers
 		spec.Images = append(spec.Images, j.arm().Lab.Kind.Images...)
 	}
 	spec.Images = slices.Compact(slices.Sorted(slices.Values(spec.Images)))
 	spec.Workers = max(spec.FewestWorkers, cmp.Or(r.Workers, min(all, doctor.RoomForWorkers())))
 	l, err := lab.Open(ctx, spec, r.Log)
-	if r.kindLabUp(); err != nil {
+	r.kindLabUp()
+	if err != nil {
 		return r.labFailure(ctx, err)
 	}
 	for _, name := range scenariosOf(jobs) {
@@ -108,7 +112,8 @@ func (r *runner) runOnSite(ctx context.Context, j job, l *lab.Lab, site *lab.Sit
 	if err != nil {
 		return err
 	}
-	spec, start := arm.Lab.Kind, time.Now()
+	spec := arm.Lab.Kind
+	start := time.Now()
 	labels := make([]map[string]string, spec.Workers)
 	for i := range labels {
 		labels[i] = spec.Labels[scenario.WorkerName(i)]
@@ -135,7 +140,9 @@ func saveJournals(ctx context.Context, dir string, site *lab.Site, since time.Ti
 // KeepWarm opens a lab that outlives its Close, of the size and with the images that the options ask for.
 func KeepWarm(ctx context.Context, kind *scenario.KindLab, options Options) (*lab.Lab, error) {
 	spec := KindSpec(kind)
-	spec.Source, spec.Keep, spec.LogDir = options.Images, true, filepath.Join(options.Out, labLogs)
+	spec.Source = options.Images
+	spec.Keep = true
+	spec.LogDir = filepath.Join(options.Out, labLogs)
 	spec.FewestWorkers = max(spec.FewestWorkers, options.Workers)
 	spec.Workers = max(spec.FewestWorkers, cmp.Or(options.Workers, doctor.RoomForWorkers()))
 	return lab.Open(ctx, spec, options.Log)

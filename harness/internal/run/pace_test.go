@@ -15,7 +15,8 @@ func TestTheFirstArmsDoNotWaitForRoom(t *testing.T) {
 		synctest.Test(t, func(t *testing.T) {
 			p, start, atOnce := &pacer{Meter: &hostload.Meter{}}, time.Now(), 0
 			for range 4 {
-				if p.admit(t.Context()); time.Since(start) == 0 {
+				p.admit(t.Context())
+				if time.Since(start) == 0 {
 					atOnce++
 				}
 			}

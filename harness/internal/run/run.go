@@ -90,10 +90,12 @@ func Run(ctx context.Context, options Options) (result reports.Result, advice st
 	freeRoom()
 	entries, unread := r.history.Entries()
 	result = verdict.Judge(entries)
-	if err = errors.Join(unread, r.history.Close()); err != nil && result.Verdict == reports.Pass {
+	err = errors.Join(unread, r.history.Close())
+	if err != nil && result.Verdict == reports.Pass {
 		result.Verdict = reports.Inconclusive
 	}
-	if err = errors.Join(err, result.Save(r.Out)); err == nil && !r.Trial {
+	err = errors.Join(err, result.Save(r.Out))
+	if err == nil && !r.Trial {
 		err = page.Write(r.Out)
 	}
 	return result, r.advice, err
@@ -162,7 +164,8 @@ func (r *runner) plan(doc Entry) (jobs []job) {
 		planned.TimeScale = timescale.Factor()
 	}
 	if kind := doc.Spec.Lab.Kind; kind != nil {
-		planned.Thresholds, planned.Versions = doc.Arms[0].Thresholds.ByName(), kind.Versions.Values()
+		planned.Thresholds = doc.Arms[0].Thresholds.ByName()
+		planned.Versions = kind.Versions.Values()
 	}
 	for i, arm := range doc.Arms {
 		if len(r.Arms) == 0 || slices.Contains(r.Arms, arm.Name) {
@@ -181,7 +184,8 @@ func (r *runner) plan(doc Entry) (jobs []job) {
 }
 
 func (r *runner) labFailure(ctx context.Context, err error) error {
-	if r.guard.check(ctx); ctx.Err() != nil {
+	r.guard.check(ctx)
+	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
 	return fmt.Errorf("the lab did not come up (`wedge doctor` checks the host): %w", errors.Join(err, saveReason(filepath.Join(r.Out, labLogs), err)))

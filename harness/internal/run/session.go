@@ -34,7 +34,9 @@ func OpenSession(ctx context.Context, kind *scenario.KindLab, thresholds detect.
 		}
 	}()
 	spec := KindSpec(kind)
-	spec.Source, spec.Workers, spec.LogDir = options.Images, spec.FewestWorkers, filepath.Join(options.Out, labLogs)
+	spec.Source = options.Images
+	spec.Workers = spec.FewestWorkers
+	spec.LogDir = filepath.Join(options.Out, labLogs)
 	l, err := lab.Open(ctx, spec, options.Log)
 	if err != nil {
 		return nil, err
@@ -54,8 +56,11 @@ func OpenSession(ctx context.Context, kind *scenario.KindLab, thresholds detect.
 		return nil, err
 	}
 	config.Thresholds, config.Record = thresholds, unrecorded
-	s.Bindings, s.Kubeconfig, s.runner = bindingsOf(l, site), l.Kubeconfig(), stage.runner()
-	s.runner.Watch, s.runner.Record = watch.Start(lasting, config), unrecorded
+	s.Bindings = bindingsOf(l, site)
+	s.Kubeconfig = l.Kubeconfig()
+	s.runner = stage.runner()
+	s.runner.Watch = watch.Start(lasting, config)
+	s.runner.Record = unrecorded
 	s.undo = append(s.undo, func(context.Context) error {
 		s.runner.Watch.Stop()
 		stopCollecting()

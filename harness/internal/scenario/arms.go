@@ -122,19 +122,28 @@ func (s *Spec) arms() []Arm {
 	control.Summary = cmp.Or(s.Control.Summary, "The same workload, without the cause.")
 	control.Expectations = Expectations{Allow: s.Control.Allow, Then: s.Control.Then}
 
-	arms, remedies := []Arm{control, fault}, fault.withRemedies(s.Remedies)
+	arms := []Arm{control, fault}
+	remedies := fault.withRemedies(s.Remedies)
 	for _, v := range s.Variants {
 		variant := fault
-		variant.Name, variant.Summary, variant.Params = string(v.Name), v.Summary, v.Params
-		variant.When, variant.Symptom = given(v.When, s.When), *cmp.Or(v.Symptom, &s.Symptom)
+		variant.Name = string(v.Name)
+		variant.Summary = v.Summary
+		variant.Params = v.Params
+		variant.When = given(v.When, s.When)
+		variant.Symptom = *cmp.Or(v.Symptom, &s.Symptom)
 		variant.Expectations = Expectations{given(v.Findings, s.Findings), given(v.Allow, s.Allow), given(v.Then, s.Then)}
-		arms, remedies = append(arms, variant), append(remedies, variant.withRemedies(v.Remedies)...)
+		arms = append(arms, variant)
+		remedies = append(remedies, variant.withRemedies(v.Remedies)...)
 	}
 	arms = append(arms, remedies...)
 	for _, p := range s.Preventions {
 		prevention := fault
-		prevention.Name, prevention.Kind, prevention.Summary, prevention.Params = string(p.Name), PreventionArm, p.Summary, p.Params
-		prevention.Given, prevention.Expectations = slices.Concat(p.Setup, s.Given), p.Expectations
+		prevention.Name = string(p.Name)
+		prevention.Kind = PreventionArm
+		prevention.Summary = p.Summary
+		prevention.Params = p.Params
+		prevention.Given = slices.Concat(p.Setup, s.Given)
+		prevention.Expectations = p.Expectations
 		arms = append(arms, prevention)
 	}
 	for i := range arms {
@@ -146,11 +155,15 @@ func (s *Spec) arms() []Arm {
 func (a Arm) withRemedies(remedies []Remedy) (arms []Arm) {
 	for _, r := range remedies {
 		arm := a
-		arm.Name, arm.Kind, arm.Summary, arm.Remedy = string(r.Name), RemedyArm, r.Summary, &r
+		arm.Name = string(r.Name)
+		arm.Kind = RemedyArm
+		arm.Summary = r.Summary
+		arm.Remedy = &r
 		arm.Params = Params{}
 		maps.Copy(arm.Params, a.Params)
 		maps.Copy(arm.Params, r.Params)
-		arm.Allow, arm.Then = slices.Concat(a.Allow, r.Allow), nil
+		arm.Allow = slices.Concat(a.Allow, r.Allow)
+		arm.Then = nil
 		arms = append(arms, arm)
 	}
 	return arms

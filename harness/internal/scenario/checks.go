@@ -49,11 +49,13 @@ func (s *Step) check(d *decoder, node *yaml.Node) {
 	for _, verb := range Verbs() {
 		verbs = append(verbs, verb.Name)
 	}
-	if s.Verb = d.exactlyOne(node, "a step", verbs...); s.Verb == "" {
+	s.Verb = d.exactlyOne(node, "a step", verbs...)
+	if s.Verb == "" {
 		return
 	}
 	_, value := yamlfile.Entry(node, s.Verb)
-	s.At, s.Text = Place{File: d.file, Line: node.Line}, s.Verb+" "+oneLine(value)
+	s.At = Place{File: d.file, Line: node.Line}
+	s.Text = s.Verb + " " + oneLine(value)
 	if d.batch && !slices.Contains(batchVerbs, s.Verb) {
 		d.failAt(node, s.Verb, fmt.Errorf("%s needs a kind lab; this one takes: %s", s.Verb, strings.Join(batchVerbs, ", ")))
 	}

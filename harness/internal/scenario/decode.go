@@ -207,7 +207,8 @@ func (d *decoder) decodeStruct(node *yaml.Node, into reflect.Value) {
 	if into.Type() == reflect.TypeFor[Step]() {
 		what = "verb"
 	}
-	valid, misspelt := slices.Collect(maps.Keys(unseen)), false
+	valid := slices.Collect(maps.Keys(unseen))
+	misspelt := false
 	for name, value := range yamlfile.Pairs(node) {
 		key, known := unseen[name.Value]
 		switch {

@@ -42,7 +42,8 @@ func exported(path string) string {
 	if builtin, ok := strings.CutPrefix(path, builtinPrefix); ok {
 		return "./builtin/" + builtin
 	}
-	rest, ups := filepath.Clean(path), 0
+	rest := filepath.Clean(path)
+	ups := 0
 	for ; rest == ".." || strings.HasPrefix(rest, "../"); ups++ {
 		rest = strings.TrimPrefix(rest[2:], "/")
 	}

@@ -94,7 +94,8 @@ func rememberedIn(node *yaml.Node, seen map[string]bool) (names []string) {
 	if _, saved := yamlfile.Entry(node, "remember"); saved != nil && saved.Kind == yaml.MappingNode {
 		for name := range yamlfile.Pairs(saved) {
 			if !seen[name.Value] {
-				seen[name.Value], names = true, append(names, name.Value)
+				seen[name.Value] = true
+				names = append(names, name.Value)
 			}
 		}
 	}

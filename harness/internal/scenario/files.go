@@ -54,7 +54,8 @@ type TextFile struct{ Path, Text string }
 func (v *TextFile) read(d *decoder, node *yaml.Node) (err error) {
 	var done bool
 	v.Path = d.files.resolve(node.Value)
-	if v.Text, done = d.files.texts[node.Value]; done {
+	v.Text, done = d.files.texts[node.Value]
+	if done {
 		return nil
 	}
 	file, err := d.files.open(node.Value)
@@ -62,7 +63,8 @@ func (v *TextFile) read(d *decoder, node *yaml.Node) (err error) {
 		return err
 	}
 	defer file.Close()
-	if v.Text, err = yamlfile.ReadText(file, v.Path); err == nil {
+	v.Text, err = yamlfile.ReadText(file, v.Path)
+	if err == nil {
 		d.files.texts[node.Value] = v.Text
 	}
 	return err
@@ -97,7 +99,8 @@ func (f *files) read(reference string) (name string, documents []*yaml.Node, err
 		return name, nil, err
 	}
 	defer file.Close()
-	if documents, err = yamlfile.Read(file, name); err == nil {
+	documents, err = yamlfile.Read(file, name)
+	if err == nil {
 		f.parsed[reference] = documents
 	}
 	return name, documents, err

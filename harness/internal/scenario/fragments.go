@@ -19,7 +19,8 @@ func (doc *Document) Conditions(arm Arm, labVersion string) condition.Definition
 		if own, ok := arm.Params[name]; ok {
 			value, _ = value.like(own.Text) // checked when it was read
 		}
-		if definitions.Params[name] = json.RawMessage(value.Text); value.tag == textTag {
+		definitions.Params[name] = json.RawMessage(value.Text)
+		if value.tag == textTag {
 			definitions.Params[name], _ = json.Marshal(value.Text)
 		}
 	}

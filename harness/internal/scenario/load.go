@@ -157,7 +157,8 @@ func (doc *Document) Set(values map[string]string) (err error) {
 			doc.versions.SetKueueImage(values[name])
 			err = checkImage(doc.versions.KueueImage)
 		} else if version, ok := doc.versions.ByName()[name]; ok {
-			*version, err = values[name], checkRelease(name, values[name])
+			*version = values[name]
+			err = checkRelease(name, values[name])
 		} else {
 			doc.params, err = doc.params.override(name, values[name])
 		}
@@ -223,7 +224,8 @@ func (doc *Document) decode(overrides Params, bindings Bindings) (s Scenario, er
 		d.bindings = d.madeUpBindings(lab)
 	}
 	root := filler{d: d, values: d.placeholders(nil), used: map[string]bool{}}.fill(doc.root)
-	if d.ownDetectors = detectorsIn(root); len(d.problems) == 0 {
+	d.ownDetectors = detectorsIn(root)
+	if len(d.problems) == 0 {
 		if err := d.declare(root); err != nil {
 			return s, err
 		}

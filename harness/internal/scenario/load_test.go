@@ -82,7 +82,8 @@ func mustLoad(t *testing.T, scenario, job string) *Document {
 
 func verbsOf(steps []Step) (verbs []string) {
 	for _, step := range steps {
-		if verbs = append(verbs, step.Verb); step.Repeat != nil {
+		verbs = append(verbs, step.Verb)
+		if step.Repeat != nil {
 			verbs = append(verbs, verbsOf(step.Repeat.Steps)...)
 		}
 	}

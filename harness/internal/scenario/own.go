@@ -66,7 +66,8 @@ const (
 )
 
 func (v *Location) read(d *decoder, node *yaml.Node) error {
-	if *v = Location(node.Value); *v == Host || *v == EachNode {
+	*v = Location(node.Value)
+	if *v == Host || *v == EachNode {
 		return nil
 	}
 	var worker Worker
@@ -92,7 +93,8 @@ func namesAFile(word string) bool {
 }
 
 func (v *Word) read(d *decoder, node *yaml.Node) error {
-	if v.Text = node.Value; !namesAFile(v.Text) {
+	v.Text = node.Value
+	if !namesAFile(v.Text) {
 		return nil
 	}
 	file, err := d.files.open(v.Text)

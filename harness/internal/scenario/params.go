@@ -57,7 +57,8 @@ func (p Param) like(value string) (Param, error) {
 		}
 		value = strconv.FormatInt(n, 10)
 	case flagTag:
-		if value = strings.ToLower(value); value != "true" && value != "false" {
+		value = strings.ToLower(value)
+		if value != "true" && value != "false" {
 			return p, fmt.Errorf("%q is neither true nor false", value)
 		}
 	}

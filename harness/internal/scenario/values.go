@@ -120,7 +120,8 @@ type Name string
 var validName = regexp.MustCompile(`^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$`)
 
 func (v *Name) read(_ *decoder, node *yaml.Node) error {
-	if *v = Name(node.Value); !validName.MatchString(node.Value) {
+	*v = Name(node.Value)
+	if !validName.MatchString(node.Value) {
 		return fmt.Errorf("%q is not a name; use up to 63 lower-case letters, digits and inner hyphens", node.Value)
 	}
 	return nil
@@ -187,7 +188,8 @@ func (d *decoder) workerNames() []string {
 }
 
 func (v *Worker) read(d *decoder, node *yaml.Node) error {
-	if *v = Controller; d.batch && node.Value == string(Controller) {
+	*v = Controller
+	if d.batch && node.Value == string(Controller) {
 		return nil
 	}
 	index := slices.Index(d.workerNames(), node.Value)

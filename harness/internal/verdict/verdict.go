@@ -20,12 +20,14 @@ func Judge(entries []history.Entry) reports.Result {
 	for _, e := range entries {
 		if e.Planned != nil {
 			s := judgeScenario(e.Scenario, e.Planned, where(entries, func(other history.Entry) bool { return other.Scenario == e.Scenario }))
-			result.Scenarios, verdicts = append(result.Scenarios, s), append(verdicts, s.Verdict)
+			result.Scenarios = append(result.Scenarios, s)
+			verdicts = append(verdicts, s.Verdict)
 		}
 	}
 	result.Verdict = worst(verdicts)
 	if len(entries) > 0 {
-		result.Shard, result.Seconds = entries[0].Shard, seconds(entries[0].Time, entries[len(entries)-1].Time)
+		result.Shard = entries[0].Shard
+		result.Seconds = seconds(entries[0].Time, entries[len(entries)-1].Time)
 	}
 	return result
 }
@@ -64,12 +66,14 @@ func judgeScenario(name string, plan *history.Planned, entries []history.Entry) 
 			maps.Copy(s.Versions, e.Lab.Versions)
 		}
 		if e.Trouble != "" {
-			s.Problems, verdicts = append(s.Problems, e.Trouble), append(verdicts, reports.Inconclusive)
+			s.Problems = append(s.Problems, e.Trouble)
+			verdicts = append(verdicts, reports.Inconclusive)
 		}
 	}
 	for _, planned := range plan.Arms {
 		arm := Arm(planned, where(entries, func(e history.Entry) bool { return e.Arm == planned.Name }))
-		s.Arms, verdicts = append(s.Arms, arm), append(verdicts, arm.Verdict)
+		s.Arms = append(s.Arms, arm)
+		verdicts = append(verdicts, arm.Verdict)
 	}
 	if ran := where(entries, func(e history.Entry) bool { return e.Arm != "" }); len(ran) > 0 {
 		s.Seconds = seconds(ran[0].Time, ran[len(ran)-1].Time)
@@ -110,7 +114,8 @@ func (a *armStory) add(e history.Entry) {
 	case e.Check != nil:
 		a.Checks = append(a.Checks, *e.Check)
 	case e.Action != "":
-		if a.Actions = append(a.Actions, e.Action); a.acted.IsZero() {
+		a.Actions = append(a.Actions, e.Action)
+		if a.acted.IsZero() {
 			a.acted = e.Time
 		}
 	case e.Refusal != "":
@@ -120,7 +125,8 @@ func (a *armStory) add(e history.Entry) {
 	case e.Trouble != "":
 		a.Problems = append(a.Problems, e.Trouble)
 	}
-	a.ended, a.excuse = a.ended || e.Ended, cmp.Or(e.HostFailure, e.Overload, a.excuse)
+	a.ended = a.ended || e.Ended
+	a.excuse = cmp.Or(e.HostFailure, e.Overload, a.excuse)
 }
 
 // Arm judges one arm from its own entries.
@@ -146,7 +152,8 @@ func Arm(plan history.PlannedArm, entries []history.Entry) reports.Arm {
 	}
 	switch {
 	case failed() && a.excuse != "":
-		if a.Verdict = reports.Inconclusive; !slices.Contains(a.Problems, a.excuse) {
+		a.Verdict = reports.Inconclusive
+		if !slices.Contains(a.Problems, a.excuse) {
 			a.Problems = append(a.Problems, a.excuse)
 		}
 	case failed():

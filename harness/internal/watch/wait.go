@@ -48,13 +48,15 @@ func Holds(expr *condition.Expr) Test {
 // Until waits for a test to pass, and to go on passing for holdFor. A streak
 // that began in time may finish. It returns the last observation.
 func (w *Watcher) Until(ctx context.Context, within, holdFor time.Duration, test Test) (last *Observation, met bool, err error) {
-	deadline, streak := time.Now().Add(within), Streak{For: holdFor}
+	deadline := time.Now().Add(within)
+	streak := Streak{For: holdFor}
 	for {
 		if last, err = w.Next(ctx); err != nil {
 			return nil, false, err
 		}
 		holds, err := test(last)
-		if met = streak.Add(holds, last.Time); err != nil || met || !holds && last.Time.After(deadline) {
+		met = streak.Add(holds, last.Time)
+		if err != nil || met || !holds && last.Time.After(deadline) {
 			return last, met, err
 		}
 	}

@@ -93,7 +93,8 @@ func (w *Watcher) run(ctx context.Context) {
 		case ctx.Err() != nil:
 			w.err = context.Cause(ctx)
 		case err == nil:
-			lastWhole, w.err = time.Now(), w.look(ev)
+			lastWhole = time.Now()
+			w.err = w.look(ev)
 		case !errors.Is(err, collect.ErrSilent) || time.Since(lastWhole) > timescale.Of(longestGap):
 			w.err = fmt.Errorf("a collector broke: %w", err)
 		}

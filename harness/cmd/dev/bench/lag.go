@@ -33,7 +33,8 @@ func detectionLags(dir string) (lags []time.Duration, err error) {
 				return
 			}
 			threshold, err := time.ParseDuration(thresholds[e.Scenario][name])
-			if about.finding = e.Finding.ID; !known || since == nil || err != nil || reported[about] {
+			about.finding = e.Finding.ID
+			if !known || since == nil || err != nil || reported[about] {
 				return
 			}
 			reported[about] = true

@@ -41,7 +41,8 @@ func (b *bench) lab(ctx context.Context) error {
 		if err := errors.Join(err, removePlain.Do(context.WithoutCancel(ctx))); err != nil {
 			return err
 		}
-		ours, plain = append(ours, our), append(plain, their)
+		ours = append(ours, our)
+		plain = append(plain, their)
 	}
 	printRatio(fmt.Sprintf("a lab of three nodes (medians of %s and %s)", ours, plain), median(ours), median(plain), 0.6)
 	return nil

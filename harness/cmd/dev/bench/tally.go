@@ -57,14 +57,16 @@ func (b *bench) busy(ctx context.Context) error {
 func (b *bench) wholeCatalogue(ctx context.Context, folder string, mayBeInconclusive bool, flags ...string) (time.Duration, error) {
 	run := b.run(folder, append([]string{"--all"}, flags...)...)
 	fmt.Fprintln(os.Stderr, "bench:", command.Quote(run.Args))
-	process, start := run.Prepare(ctx), time.Now()
+	process := run.Prepare(ctx)
+	start := time.Now()
 	process.Stderr, process.WaitDelay = os.Stderr, 0 // after Ctrl-C it must have time to remove its lab
 	if err := process.Start(); err != nil {
 		return 0, err
 	}
 	resident, peak := followMemory(process.Process.Pid)
 	err := process.Wait()
-	elapsed, dir := time.Since(start).Round(time.Second), filepath.Join(outFolder, folder)
+	elapsed := time.Since(start).Round(time.Second)
+	dir := filepath.Join(outFolder, folder)
 	if status, ended := command.ExitCode(err); !ended || status == 2 {
 		return 0, err
 	}
@@ -99,7 +101,8 @@ func followMemory(pid int) (resident []int, peak int) {
 		if _, err := fmt.Sscanf(fields, "%d kB\nVmRSS: %d", &highest, &now); err != nil {
 			break
 		}
-		resident, peak = append(resident, now>>10), highest>>10
+		resident = append(resident, now>>10)
+		peak = highest >> 10
 	}
 	return resident, peak
 }

@@ -38,9 +38,11 @@ func (p *page) scenario(doc *scenario.Document) {
 	fmt.Fprintf(p, "\n### %s\n\n%s\n\n%s\n", doc.Metadata.Name, doc.Spec.Summary, doc.Spec.Story)
 	p.table("arm", "kind", "must show", "note")
 	for _, arm := range doc.Arms {
-		shows, findings := []string{map[bool]string{true: "the symptom", false: "no symptom"}[arm.Broken()]}, arm.Findings
+		shows := []string{map[bool]string{true: "the symptom", false: "no symptom"}[arm.Broken()]}
+		findings := arm.Findings
 		if arm.Remedy != nil {
-			shows, findings = []string{string(arm.Remedy.Outcome)}, arm.Remedy.Findings
+			shows = []string{string(arm.Remedy.Outcome)}
+			findings = arm.Remedy.Findings
 		}
 		for _, f := range findings {
 			shows = append(shows, code(strings.TrimSuffix(string(f.ID)+" / "+f.Cause, " / ")))

@@ -64,7 +64,8 @@ func (w *walk) typeName(t reflect.Type) string {
 		return "text"
 	}
 	if !w.seen[t] {
-		w.seen[t], w.pending = true, append(w.pending, t)
+		w.seen[t] = true
+		w.pending = append(w.pending, t)
 	}
 	return fmt.Sprintf("[%s](#%s)", t.Name(), strings.ToLower(strings.ReplaceAll(t.Name()+w.suffix, " ", "-")))
 }
@@ -85,7 +86,8 @@ func (w *walk) sections(root reflect.Type, suffix string, rows func(reflect.Type
 
 func (w *walk) keys(t reflect.Type) {
 	for _, key := range scenario.Keys(t) {
-		owner, name := t, code(key.Name)
+		owner := t
+		name := code(key.Name)
 		for _, i := range key.Index[:len(key.Index)-1] {
 			owner = owner.Field(i).Type
 		}

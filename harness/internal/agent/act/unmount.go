@@ -57,7 +57,8 @@ func trace(c nodeops.Connection) (waiting bool, err error) {
 	blocked := 0
 	for _, p := range proc.In(nodeops.Pod{UID: c.PodUID}) {
 		for _, task := range p.Blocked() {
-			if blocked++; c.ID != 0 && task.Mount.Connection == c.ID {
+			blocked++
+			if c.ID != 0 && task.Mount.Connection == c.ID {
 				return true, nil
 			}
 		}

@@ -149,7 +149,8 @@ func TestTheProcessListFollowsRealProcesses(t *testing.T) {
 		t.Errorf("after the process died: %v", left)
 	}
 	var list bytes.Buffer
-	if check(t, SMI(&list, true)); list.String() != "GPU 0: NVIDIA H200 (UUID: "+uuid+")\n" {
+	check(t, SMI(&list, true))
+	if list.String() != "GPU 0: NVIDIA H200 (UUID: "+uuid+")\n" {
 		t.Errorf("nvidia-smi -L: %s", &list)
 	}
 }

@@ -59,7 +59,8 @@ func UseVisible() ([]string, error) {
 		if err != nil {
 			return nil, err
 		}
-		contexts, uuids = append(contexts, context), append(uuids, g.UUID)
+		contexts = append(contexts, context)
+		uuids = append(uuids, g.UUID)
 	}
 	return uuids, nil
 }

@@ -36,7 +36,8 @@ func (q *inquiry) advance(path string, now time.Time) {
 	case q.pending != nil && now.Sub(q.asked) > timescale.Of(answerTime):
 		q.state = nodefacts.Hung
 	case q.pending == nil && now.Sub(q.asked) > timescale.Of(q.interval()):
-		q.asked, q.pending = now, ask(path)
+		q.asked = now
+		q.pending = ask(path)
 	}
 }
 

@@ -29,7 +29,8 @@ func JobCgroups(root fs.FS, describe func(pid int) nodefacts.Task) (jobs []nodef
 			if err != nil {
 				continue
 			}
-			if paths[id] = append(paths[id], dir); pids[id] == nil {
+			paths[id] = append(paths[id], dir)
+			if pids[id] == nil {
 				pids[id] = map[int]bool{}
 			}
 			addMembers(root, dir, pids[id])

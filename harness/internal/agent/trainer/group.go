@@ -115,7 +115,8 @@ func (g *group) barrier(step int) error {
 	start := time.Now()
 	var err error
 	if g.config.Rank == 0 {
-		if err = g.receive(step, start.Add(g.config.Timeout)); err == nil {
+		err = g.receive(step, start.Add(g.config.Timeout))
+		if err == nil {
 			err = g.send(step)
 		}
 	} else if err = g.send(step); err == nil {

@@ -98,7 +98,8 @@ func (c *Cluster) startAgent(ctx context.Context, node string, agent *agentPod) 
 	}); err != nil {
 		return err
 	}
-	if agent.noGPUs = c.install(ctx, agent, true); agent.noGPUs == nil {
+	agent.noGPUs = c.install(ctx, agent, true)
+	if agent.noGPUs == nil {
 		_, agent.noGPUs = c.facts(ctx, agent)
 	}
 	if agent.noGPUs != nil {

@@ -74,7 +74,8 @@ func list[T metav1.Object](ctx context.Context, c *Cluster, r apiResource) (item
 		namespace := map[bool]string{false: c.Namespace}[r.clusterWide]
 		items, err = pages[T](ctx, c, api, namespace, r.name)
 		if apierrors.IsForbidden(err) && namespace == "" && !r.clusterWide {
-			if items, err = pages[T](ctx, c, api, c.home, r.name); err == nil {
+			items, err = pages[T](ctx, c, api, c.home, r.name)
+			if err == nil {
 				c.unseen(r.name+" outside the namespace "+c.home, "not allowed to list them")
 				return items, false, nil
 			}
@@ -130,7 +131,9 @@ func pages[T metav1.Object](ctx context.Context, c *Cluster, api, namespace, nam
 		for _, item := range page.Items {
 			item.SetManagedFields(nil)
 		}
-		if items, next = append(items, page.Items...), page.Metadata.Continue; next == "" {
+		items = append(items, page.Items...)
+		next = page.Metadata.Continue
+		if next == "" {
 			return items, nil
 		}
 	}
@@ -173,7 +176,8 @@ func (c *Cluster) Read(ctx context.Context) (detect.Input, error) {
 			set.Pods, allPods, err = list[*corev1.Pod](ctx, c, apiResource{name: "pods", apis: coreAPI})
 		},
 	} {
-		if read(); err != nil {
+		read()
+		if err != nil {
 			return in, err
 		}
 	}

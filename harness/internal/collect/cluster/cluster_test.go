@@ -120,7 +120,8 @@ func TestAgentsGoOnlyToTroubledNodesAndAreRemoved(t *testing.T) {
 	if len(in.Facts) != 1 || len(in.Facts["host-a"].Mounts) != 2 || len(s.agents) != 1 {
 		t.Errorf("facts %v, agents %v, unseen %q", in.Facts, s.agents, c.Unseen)
 	}
-	if must(t, c.Close(t.Context())); len(s.agents)+len(s.changes) > 0 {
+	must(t, c.Close(t.Context()))
+	if len(s.agents)+len(s.changes) > 0 {
 		t.Errorf("left %v, and changed %q", s.agents, s.changes)
 	}
 }

@@ -68,7 +68,8 @@ func (c *Cluster) readLogs(ctx context.Context, in detect.Input) {
 		c.unseen(fmt.Sprintf("the logs of %d more pods", len(pods)-mostLogs), "too many; narrow it down with --namespace")
 		pods = pods[:mostLogs]
 	}
-	logs, failures := make([]evidence.Log, len(pods)), make([]error, len(pods))
+	logs := make([]evidence.Log, len(pods))
+	failures := make([]error, len(pods))
 	var readers errgroup.Group
 	readers.SetLimit(logsAtOnce)
 	for i, pod := range pods {
@@ -103,7 +104,8 @@ func (c *Cluster) readLog(ctx context.Context, pod *corev1.Pod) (evidence.Log, e
 	for line := range strings.Lines(string(text)) {
 		stamp, rest, _ := strings.Cut(strings.TrimSpace(line), " ")
 		if at, err := time.Parse(time.RFC3339Nano, stamp); err == nil {
-			log.Lines, log.LastLine = append(log.Lines, rest), at
+			log.Lines = append(log.Lines, rest)
+			log.LastLine = at
 		}
 	}
 	return log, err

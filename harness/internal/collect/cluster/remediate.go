@@ -68,7 +68,8 @@ func (c *Cluster) Remediate(ctx context.Context, policy Policy) (steps []remedy.
 			}
 		}
 		if step.Status != "" {
-			steps, well = append(steps, step), well && step.Status == remedy.Done
+			steps = append(steps, step)
+			well = well && step.Status == remedy.Done
 		}
 		if step.Status == remedy.Failed {
 			break // what went wrong on one node may on the next
@@ -92,7 +93,9 @@ func (r remediation) plan(in detect.Input, chosen remedy.Remedy, subject string,
 	unhooked := slices.IndexFunc(plan.Actions, func(a remedy.Action) bool { return a.Hook != "" && r.Hooks[a.Hook] == "" })
 	switch {
 	case err != nil:
-		step.Status, step.Plan, step.Reason = remedy.Refused, nil, err.Error()
+		step.Status = remedy.Refused
+		step.Plan = nil
+		step.Reason = err.Error()
 		if r.Agents == nil && strings.Contains(step.Reason, "cannot be read") {
 			step.Reason += "; --node-agent reads it"
 		}
@@ -125,7 +128,8 @@ func (r remediation) apply(ctx context.Context, chosen remedy.Remedy, subject st
 	}
 	step.Status = remedy.Done
 	if err := r.carryOut(ctx, *step.Plan); err != nil {
-		step.Status, step.Reason = remedy.Failed, err.Error()
+		step.Status = remedy.Failed
+		step.Reason = err.Error()
 	}
 	return step, r.record(JournalEntry{Subject: subject, Step: &step})
 }
@@ -149,7 +153,9 @@ func (r remediation) carryOut(ctx context.Context, plan remedy.Plan) error {
 }
 
 func (r remediation) record(entry JournalEntry) error {
-	entry.SchemaVersion, entry.Time, entry.Cluster = reports.SchemaVersion, time.Now().UTC(), r.api.Config.Host
+	entry.SchemaVersion = reports.SchemaVersion
+	entry.Time = time.Now().UTC()
+	entry.Cluster = r.api.Config.Host
 	if err := json.NewEncoder(r.Journal).Encode(entry); err != nil {
 		return fmt.Errorf("writing the record: %w", err)
 	}

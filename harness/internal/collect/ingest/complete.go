@@ -30,7 +30,8 @@ func Complete(set *evidence.Set) {
 	for _, event := range set.Events {
 		if event.InvolvedObject.Kind == "Node" {
 			remark := evidence.Remark{Node: event.InvolvedObject.Name, Source: "event " + event.Reason, Text: event.Message}
-			if addGPUError(set, remark); disruptionIn(event.Reason+" "+event.Message) != "" {
+			addGPUError(set, remark)
+			if disruptionIn(event.Reason+" "+event.Message) != "" {
 				set.Disruptions = append(set.Disruptions, evidence.Disruption{Remark: remark, Kind: disruptionIn(event.Reason + " " + event.Message), Time: timeOfEvent(event)})
 			}
 		}
@@ -47,7 +48,8 @@ func Complete(set *evidence.Set) {
 	}
 	for i, d := range set.Disruptions {
 		if node := nodes[d.Node]; node != nil {
-			set.Disruptions[i].Host, set.Disruptions[i].Pool = cmp.Or(d.Host, node.Labels[evidence.HostLabel]), cmp.Or(d.Pool, node.Labels[evidence.PoolLabel])
+			set.Disruptions[i].Host = cmp.Or(d.Host, node.Labels[evidence.HostLabel])
+			set.Disruptions[i].Pool = cmp.Or(d.Pool, node.Labels[evidence.PoolLabel])
 		}
 	}
 	inferInterruptions(set)
@@ -113,12 +115,14 @@ func inferInterruptions(set *evidence.Set) {
 			stops[about] = append(stops[about], evidence.Interruption{Time: timeOfEvent(event), What: finalFailure})
 		}
 	}
-	evictions, begun := evictionsOf(set), attemptsBegun(set)
+	evictions := evictionsOf(set)
+	begun := attemptsBegun(set)
 	for _, js := range set.JobSets {
 		if js.Status.TerminalState == string(jobset.JobSetCompleted) || meta.IsStatusConditionTrue(js.Status.Conditions, string(jobset.JobSetCompleted)) {
 			continue
 		}
-		name, restarts := types.NamespacedName{Namespace: js.Namespace, Name: js.Name}, int(js.Status.Restarts)
+		name := types.NamespacedName{Namespace: js.Namespace, Name: js.Name}
+		restarts := int(js.Status.Restarts)
 		own := stops[name]
 		failed := meta.FindStatusCondition(js.Status.Conditions, string(jobset.JobSetFailed))
 		switch {
@@ -147,7 +151,8 @@ const finalFailure = "final failure"
 func evictionsOf(set *evidence.Set) map[types.NamespacedName][]evidence.Interruption {
 	evictions := map[types.NamespacedName][]evidence.Interruption{}
 	for _, w := range set.Workloads {
-		owner, c := evidence.Owner(w), meta.FindStatusCondition(w.Status.Conditions, kueue.WorkloadEvicted)
+		owner := evidence.Owner(w)
+		c := meta.FindStatusCondition(w.Status.Conditions, kueue.WorkloadEvicted)
 		if name := (types.NamespacedName{Namespace: w.Namespace, Name: owner.Name}); owner.Kind == "JobSet" && c != nil && c.Status == metav1.ConditionTrue {
 			evictions[name] = append(evictions[name], evidence.Interruption{Time: c.LastTransitionTime.Time, What: "eviction by Kueue", Eviction: c.Reason})
 		}

@@ -36,7 +36,8 @@ func (f *file) readCondor(r record) bool {
 	}
 	text := strings.TrimSpace(cmp.Or(gpuCount.FindString(r.message), plainQuotes.Replace(r.text)))
 	log := &f.set.DaemonLogs[f.condor[key]]
-	log.Lines, f.ofText[text] = append(log.Lines, text), r.at
+	log.Lines = append(log.Lines, text)
+	f.ofText[text] = r.at
 	return true
 }
 

@@ -29,7 +29,8 @@ func (f *file) readDescription() {
 	for !hasEvents && len(lines) < longestDescription {
 		line, ok := f.lines.Peek(0)
 		text := line.Trimmed()
-		isField, outer := describedField.MatchString(text), line.Indent() <= first.Indent() && !line.Blank()
+		isField := describedField.MatchString(text)
+		outer := line.Indent() <= first.Indent() && !line.Blank()
 		after, _ := f.lines.Peek(1)
 		wrapped := outer && !isField && len(lines) > 0 && !line.Elision()
 		if script := f.scriptLines(first, last); script > 0 && isCustom {

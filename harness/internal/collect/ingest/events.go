@@ -67,7 +67,8 @@ func (f *file) addNote(n note) {
 	if old := f.notes[n.noteKey]; old != nil {
 		// The last line of a log may have been cut off before it says why.
 		cut := f.atLogsEnd && len(n.message) < len(old.message) && sense(n.message) < sense(old.message)
-		if n.count += old.count; cut || old.time.After(n.time) || old.lastAge != nil && n.lastAge != nil && *old.lastAge < *n.lastAge {
+		n.count += old.count
+		if cut || old.time.After(n.time) || old.lastAge != nil && n.lastAge != nil && *old.lastAge < *n.lastAge {
 			return
 		}
 	}
@@ -89,7 +90,8 @@ func (e *eventObject) note(at place) note {
 		message: cmp.Or(e.Message, e.Note), node: e.Source.Host, count: max(1, e.Count), at: at,
 		time: cmp.Or(e.LastTimestamp.Time, e.Last, e.EventTime.Time, e.CreationTimestamp.Time)}
 	if e.Series != nil {
-		n.count, n.time = e.Series.Count, cmp.Or(e.Series.LastObservedTime.Time, n.time)
+		n.count = e.Series.Count
+		n.time = cmp.Or(e.Series.LastObservedTime.Time, n.time)
 	}
 	return n
 }
@@ -148,16 +150,21 @@ func (f *file) readEventRow() {
 		n.time, _ = time.Parse(time.RFC3339, words[len(words)-1])
 	}
 	if a := ages.FindStringSubmatch(cmp.Or(before, rest)); a != nil {
-		n.lastAge, n.firstAge, n.count = ageOf(a[1]), ageOf(cmp.Or(a[3], a[1])), int32(max(1, number(a[2])))
+		n.lastAge = ageOf(a[1])
+		n.firstAge = ageOf(cmp.Or(a[3], a[1]))
+		n.count = int32(max(1, number(a[2])))
 	}
 	if s := eventSubject.FindStringSubmatch(rest); s != nil {
-		n.about, rest = ref{kind: cmp.Or(eventKinds[strings.ToLower(s[1])], s[1]), namespace: namespace, name: s[2]}, rest[len(s[0]):]
+		n.about = ref{kind: cmp.Or(eventKinds[strings.ToLower(s[1])], s[1]), namespace: namespace, name: s[2]}
+		rest = rest[len(s[0]):]
 	} else if s := oldSubject.FindStringSubmatch(before); s != nil {
 		n.about = ref{kind: s[2], namespace: namespace, name: s[1]}
 	} else if s := eventSender.FindStringSubmatch(rest); s != nil {
-		n.node, rest = s[1], rest[len(s[0]):]
+		n.node = s[1]
+		rest = rest[len(s[0]):]
 	}
-	if n.message = rest; n.about == (ref{}) {
+	n.message = rest
+	if n.about == (ref{}) {
 		n.about = f.unnamedSubject(n)
 	}
 	f.addNote(n)
@@ -174,7 +181,8 @@ func (f *file) unnamedSubject(n note) ref {
 	case strings.Contains(strings.ToLower(n.reason), "xid") || strings.Contains(n.message, "NVRM"):
 		return ref{kind: "Node", name: name}
 	}
-	if f.subject = (ref{kind: "Pod", namespace: f.namespace, name: name}); name == "" {
+	f.subject = (ref{kind: "Pod", namespace: f.namespace, name: name})
+	if name == "" {
 		f.subject.stranger = f.next()
 	}
 	return f.subject

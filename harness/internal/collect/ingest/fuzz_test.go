@@ -35,7 +35,8 @@ func TestSamplesSplicedAtRandom(t *testing.T) {
 				text += []string{"", line[:cut] + "\n", line[cut:], line}[min(3, random.IntN(30))]
 			}
 		}
-		if checkAnyInput(t, text); t.Failed() {
+		checkAnyInput(t, text)
+		if t.Failed() {
 			t.Fatalf("the input was:\n%s", text)
 		}
 	}

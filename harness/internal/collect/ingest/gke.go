@@ -44,7 +44,8 @@ func (f *file) readLogEntry(it item) bool {
 	if e.Resource.Type == "" && e.Text == "" && e.Audit.Method == "" && e.JSON == nil {
 		return false
 	}
-	if f.set.Excerpt.Cluster = cmp.Or(f.set.Excerpt.Cluster, e.Resource.Labels["cluster_name"]); answers[e.Resource.Type] != "" {
+	f.set.Excerpt.Cluster = cmp.Or(f.set.Excerpt.Cluster, e.Resource.Labels["cluster_name"])
+	if answers[e.Resource.Type] != "" {
 		f.set.Excerpt.Answered[answers[e.Resource.Type]] = true
 	}
 	var payload struct {
@@ -132,7 +133,9 @@ func (f *file) flushEntries() {
 		}
 		labels := e.Resource.Labels
 		r := f.newRecord(e.Text, e.at)
-		r.time, r.program, r.host = e.Timestamp, "gcloud", cmp.Or(labels["node_name"], e.Labels["compute.googleapis.com/resource_name"])
+		r.time = e.Timestamp
+		r.program = "gcloud"
+		r.host = cmp.Or(labels["node_name"], e.Labels["compute.googleapis.com/resource_name"])
 		if name := labels["pod_name"]; name != "" {
 			r.writer, r.container = ref{kind: "Pod", namespace: labels["namespace_name"], name: name}, labels["container_name"]
 			if set := e.Labels["k8s-pod/jobset_sigs_k8s_io/jobset-name"]; set != "" && f.logs[logKey{r.writer, r.container + "\n" + r.host}] == nil {

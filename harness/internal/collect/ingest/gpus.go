@@ -24,7 +24,8 @@ func gpuErrorIn(message string) (e evidence.GPUError, ok bool) {
 	e.Device = cmp.Or(strings.ToLower(group(pciAddress, message)), gpuUUID.FindString(message))
 	switch {
 	case kernelXID.MatchString(message):
-		e.Source, e.XID = "kernel", number(group(kernelXID, message))
+		e.Source = "kernel"
+		e.XID = number(group(kernelXID, message))
 	case offTheBus.MatchString(message) && strings.Contains(message, "NVRM"):
 		e.Source, e.Lost = "kernel", true
 	case offTheBus.MatchString(message):
@@ -32,7 +33,9 @@ func gpuErrorIn(message string) (e evidence.GPUError, ok bool) {
 	case lostHandle.MatchString(message):
 		e.Source, e.Lost = "NVML", true
 	case pluginXID.MatchString(message), withdrawn.MatchString(message) && (e.Device != "" || strings.Contains(message, "nvidia")):
-		e.Source, e.XID, e.Withdrawn = "device plugin", number(group(pluginXID, message)), withdrawn.MatchString(message)
+		e.Source = "device plugin"
+		e.XID = number(group(pluginXID, message))
+		e.Withdrawn = withdrawn.MatchString(message)
 	default:
 		return e, false
 	}

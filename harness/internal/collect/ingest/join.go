@@ -51,7 +51,8 @@ func newRoster[T metav1.Object](all []*sighting[T], merge func(kept, lesser *sig
 			}
 			labels[key] = cmp.Or(labels[key], value)
 		}
-		if kept.object.SetLabels(labels); merge != nil {
+		kept.object.SetLabels(labels)
+		if merge != nil {
 			merge(kept, s)
 		}
 	}
@@ -60,7 +61,8 @@ func newRoster[T metav1.Object](all []*sighting[T], merge func(kept, lesser *sig
 }
 
 func (r *roster[T]) add(s *sighting[T]) {
-	r.entries, r.byName[s.object.GetName()] = append(r.entries, s), append(r.byName[s.object.GetName()], s)
+	r.entries = append(r.entries, s)
+	r.byName[s.object.GetName()] = append(r.byName[s.object.GetName()], s)
 	if uid := s.object.GetUID(); uid != "" {
 		r.byUID[uid] = s
 	}

@@ -96,7 +96,8 @@ func (j *joiner) impliedJobSet(s *podEntry) *jobSetEntry {
 func (j *joiner) enrol(s *podEntry, set *jobSetEntry) {
 	pod := s.object
 	metav1.SetMetaDataLabel(&pod.ObjectMeta, jobset.JobSetNameKey, set.object.Name)
-	if pod.Namespace = cmp.Or(set.object.Namespace, pod.Namespace); set.detail == mentioned {
+	pod.Namespace = cmp.Or(set.object.Namespace, pod.Namespace)
+	if set.detail == mentioned {
 		set.object.Namespace = pod.Namespace
 		set.object.Status.Restarts = max(set.object.Status.Restarts, int32(number(pod.Labels[restartAttemptLabel])))
 	}

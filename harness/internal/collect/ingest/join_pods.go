@@ -41,7 +41,8 @@ func mergePods(kept, lesser *podEntry) {
 	pod.Spec.NodeName = cmp.Or(pod.Spec.NodeName, other.Spec.NodeName)
 	// A table may have been taken after the rest, or the YAML cut before its deletionTimestamp.
 	if lesser.detail < kept.detail && pod.DeletionTimestamp.IsZero() && other.DeletionTimestamp != nil || isManifest(pod) && other.DeletionTimestamp != nil {
-		pod.DeletionTimestamp, kept.overdue = other.DeletionTimestamp, cmp.Or(kept.overdue, lesser.overdue)
+		pod.DeletionTimestamp = other.DeletionTimestamp
+		kept.overdue = cmp.Or(kept.overdue, lesser.overdue)
 	} else if pod.DeletionTimestamp != nil {
 		kept.overdue = cmp.Or(kept.overdue, lesser.overdue)
 	}
@@ -157,7 +158,8 @@ func (j *joiner) timeOfNote(n *note) time.Time {
 func applyNotes(s *podEntry, notes []*note) []*note {
 	pod, has := s.object, map[string]*note{}
 	for _, n := range notes {
-		pod.Spec.NodeName, has[n.reason] = cmp.Or(pod.Spec.NodeName, n.node), n
+		pod.Spec.NodeName = cmp.Or(pod.Spec.NodeName, n.node)
+		has[n.reason] = n
 	}
 	if has[removed] != nil && s.detail == mentioned {
 		return nil
@@ -171,7 +173,8 @@ func applyNotes(s *podEntry, notes []*note) []*note {
 	case has[evidence.TeardownFailed] != nil || has["FailedKillPod"] != nil:
 		// From 1.34 kubectl shows no sign of an ended pod's deletion.
 		if unknown || pod.DeletionTimestamp == nil && s.detail < whole && evidence.PodEnded(pod) {
-			pod.DeletionTimestamp, pod.Status.Phase = &metav1.Time{}, cmp.Or(pod.Status.Phase, corev1.PodUnknown)
+			pod.DeletionTimestamp = &metav1.Time{}
+			pod.Status.Phase = cmp.Or(pod.Status.Phase, corev1.PodUnknown)
 		}
 	case unknown && has[started] != nil && (has["Scheduled"] == nil || slices.Index(notes, has["Scheduled"]) < slices.Index(notes, has[started]) || has["FailedMount"] == nil):
 		pod.Status.Phase = corev1.PodRunning
@@ -228,7 +231,8 @@ var generatedSuffix = regexp.MustCompile(`(?:-[b-df-hj-np-tv-xz24-9]{8,10})?-[^-
 // dateListedDeletions is for a table, which shows that a pod is Terminating but not since when.
 // It cannot be longer than the pod has lived, and is about as long as its replacement has.
 func (j *joiner) dateListedDeletions() {
-	youngest, limit := map[string]time.Duration{}, detect.DefaultThresholds().Overdue
+	youngest := map[string]time.Duration{}
+	limit := detect.DefaultThresholds().Overdue
 	stem := func(pod *corev1.Pod) string {
 		return pod.Namespace + "/" + generatedSuffix.ReplaceAllString(pod.Name, "")
 	}

@@ -50,7 +50,8 @@ func (g *gatherer) join(clock time.Time) *joiner {
 	j.joinJobSets()
 	j.joinQueues()
 	for _, s := range j.pods.entries {
-		if s.object.Name = cmp.Or(s.object.Name, string(s.object.UID)); s.object.Name == "" {
+		s.object.Name = cmp.Or(s.object.Name, string(s.object.UID))
+		if s.object.Name == "" {
 			s.object.Name = j.strangerName()
 		}
 	}
@@ -92,7 +93,8 @@ func (j *joiner) noteTimes() {
 
 func (j *joiner) joinNodes() {
 	for _, node := range j.nodes.objects() {
-		node.Name, node.Namespace = cmp.Or(node.Name, evidence.SomeNode), ""
+		node.Name = cmp.Or(node.Name, evidence.SomeNode)
+		node.Namespace = ""
 		if version := node.Status.NodeInfo.KubeletVersion; j.versions["kubernetes"] == "" && version != "" {
 			j.versions["kubernetes"] = version
 		}
@@ -116,7 +118,11 @@ func (j *joiner) joinNodes() {
 
 func (j *joiner) fillSet() {
 	set := &j.set
-	set.Pods, set.Jobs, set.JobSets, set.Workloads, set.LocalQueues = j.pods.objects(), j.jobs.objects(), j.jobSets.objects(), j.workloads.objects(), j.localQueues.objects()
+	set.Pods = j.pods.objects()
+	set.Jobs = j.jobs.objects()
+	set.JobSets = j.jobSets.objects()
+	set.Workloads = j.workloads.objects()
+	set.LocalQueues = j.localQueues.objects()
 	j.each(func(kind string, object metav1.Object, origins []*origin) {
 		subject := strings.Replace(detect.Subject(strings.ToLower(kind), object), "//", "/", 1)
 		j.ofSubject[subject] = append(j.ofSubject[subject], origins...)
@@ -130,7 +136,9 @@ func (j *joiner) fillSet() {
 			}
 		}
 		for _, log := range j.podLogs[s] {
-			log.Namespace, log.Pod, log.PodUID = pod.Namespace, pod.Name, string(pod.UID)
+			log.Namespace = pod.Namespace
+			log.Pod = pod.Name
+			log.PodUID = string(pod.UID)
 			set.Logs = append(set.Logs, log.Log)
 		}
 	}

@@ -64,7 +64,8 @@ func (f *file) readPastedJSON() {
 	first, _ := f.lines.Next()
 	var mended repair.JSON
 	mended.Add(first.Text)
-	text, last := []byte(first.Text), first
+	text := []byte(first.Text)
+	last := first
 	for !mended.Done() && !mended.TooDeep() && len(text) <= mostObjectBytes {
 		line, ok := f.lines.Peek(0)
 		if !ok || f.endsJSON(first, last, line) {

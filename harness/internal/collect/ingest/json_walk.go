@@ -74,9 +74,12 @@ func (w *walker) object() error {
 		if err != nil {
 			return err
 		}
-		key, line := string(name), w.line()
+		key := string(name)
+		line := w.line()
 		if (key == `"items"` || key == `"entries"`) && w.decoder.PeekKind() == '[' {
-			if isList, err = true, w.list(kind); err != nil {
+			isList = true
+			err = w.list(kind)
+			if err != nil {
 				return err
 			}
 			continue
@@ -90,7 +93,8 @@ func (w *walker) object() error {
 		}
 		if !isList {
 			rest.text = append(rest.text, bytes.Repeat([]byte{'\n'}, max(0, line-reached))...)
-			rest.text, reached = append(append(append(rest.text, key+":"...), value...), ','), line+newlinesIn(value)
+			rest.text = append(append(append(rest.text, key+":"...), value...), ',')
+			reached = line + newlinesIn(value)
 		}
 	}
 	if !isList {

@@ -45,7 +45,8 @@ var (
 func podIn(message string) ref {
 	pod := ref{kind: "Pod", uid: types.UID(group(podUID, message))}
 	if m := podByPath.FindStringSubmatch(message); m != nil {
-		pod.namespace, pod.name = cmp.Or(m[1], m[4], m[6]), cmp.Or(m[2], m[3], m[5])
+		pod.namespace = cmp.Or(m[1], m[4], m[6])
+		pod.name = cmp.Or(m[2], m[3], m[5])
 	} else if name := group(podByName, message); name != string(pod.uid) {
 		pod.name = name
 	}
@@ -88,13 +89,15 @@ func (f *file) readKubelet(r record) bool {
 	case killFailure.in(r.message):
 		n.reason = "FailedKillPod"
 	case strings.Contains(r.message, " failed due to ") && admission.MatchString(r.message):
-		n.reason, n.message = admissionError, admission.FindString(r.message)
+		n.reason = admissionError
+		n.message = admission.FindString(r.message)
 	case missingClaim.MatchString(r.message):
 		n.reason = "FailedScheduling"
 	default:
 		return false
 	}
-	if n.about = podIn(r.message); n.about == (ref{kind: "Pod"}) {
+	n.about = podIn(r.message)
+	if n.about == (ref{kind: "Pod"}) {
 		if f.subject.kind != "Pod" {
 			f.subject = ref{kind: "Pod", stranger: f.next()}
 		}

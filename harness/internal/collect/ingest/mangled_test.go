@@ -79,7 +79,8 @@ func wrappedAt(width int) mangling {
 			indent := len(line) - len(strings.TrimLeft(line, " "))
 			at := strings.LastIndex(line[:width+1], " ")
 			if at <= indent {
-				if at = strings.Index(line[width:], " ") + width; at < width {
+				at = strings.Index(line[width:], " ") + width
+				if at < width {
 					break
 				}
 			}

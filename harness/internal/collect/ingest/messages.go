@@ -125,7 +125,9 @@ func (f *file) readWorker(r record) bool {
 		delete(f.ofText, log.Lines[linesKept/2])
 		log.Lines = slices.Delete(log.Lines, linesKept/2, linesKept/2+1)
 	}
-	log.Lines, log.LastLine, f.ofText[r.message] = append(log.Lines, r.message), r.time, r.at
+	log.Lines = append(log.Lines, r.message)
+	log.LastLine = r.time
+	f.ofText[r.message] = r.at
 	return telling
 }
 

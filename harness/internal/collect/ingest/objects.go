@@ -67,7 +67,8 @@ func object[T any, P interface {
 	*T
 	metav1.Object
 }](f *file, kind string, it item) *sighting[P] {
-	value, text := P(new(T)), withoutHugeExponents(it.text)
+	value := P(new(T))
+	text := withoutHugeExponents(it.text)
 	// Kueue's older API differs in fields that no detector reads.
 	if err := decode(text, value); err != nil && !bytes.Contains(text, []byte("v1beta1")) {
 		what := "a value"

@@ -41,7 +41,8 @@ func (p *places) keep(kind string, o origin) *origin {
 	for _, line := range o.lines {
 		size += len(line.Text)
 	}
-	if p.kept[kind] += size; p.kept[kind] > keptPerKind {
+	p.kept[kind] += size
+	if p.kept[kind] > keptPerKind {
 		o.text, o.lines = "", nil
 	}
 	return &o
@@ -91,10 +92,12 @@ func (p *places) locate(f reports.Finding, quote *reports.Evidence) {
 	}
 	for _, subject := range []string{quote.Source, f.Subject} {
 		if origins := p.ofSubject[subject]; !found && len(origins) > 0 {
-			at, found = search(origins, quote.Text), true
+			at = search(origins, quote.Text)
+			found = true
 		}
 	}
-	if quote.File, quote.Line = at.file, at.line; at.text != "" {
+	quote.File, quote.Line = at.file, at.line
+	if at.text != "" {
 		quote.Text = at.text
 	}
 	if len(quote.Text) > longestQuote {

@@ -56,10 +56,13 @@ func (f *file) readPrometheus(it item) bool {
 	if answer.Metric != nil {
 		all = append(all, it.text)
 	}
-	rest, line, known := it.text, it.line, len(all) == 0 && answer.Type+answer.Data.Type != ""
+	rest := it.text
+	line := it.line
+	known := len(all) == 0 && answer.Type+answer.Data.Type != ""
 	for _, text := range all {
 		if i := bytes.Index(rest, text); i >= 0 {
-			line, rest = line+newlinesIn(rest[:i]), rest[i:]
+			line = line + newlinesIn(rest[:i])
+			rest = rest[i:]
 		}
 		s := series{at: place{file: f.name, line: line}}
 		_ = decode(text, &s) // as above
@@ -94,7 +97,8 @@ func (f *file) readSeries(s series) bool {
 		f.saw(s.Value.time())
 	}
 	excerpt.Cluster = cmp.Or(excerpt.Cluster, labels["cluster_name"], labels["cluster"])
-	node, host := cmp.Or(labels["node_name"], labels["node"]), hostIn(labels)
+	node := cmp.Or(labels["node_name"], labels["node"])
+	host := hostIn(labels)
 	if node != "" && host != "" {
 		f.hosts[node] = host
 	}
@@ -116,7 +120,8 @@ func (f *file) readSeries(s series) bool {
 		excerpt.Answered[evidence.InterruptionsMetric] = true
 		disrupt(cmp.Or(disruptionIn(labels["interruption_reason"]), disruptionIn(labels["interruption_type"])), s.onsets(true))
 	case labels["condition"] != "" && labels["jobset_name"] == "" && pod.name == "":
-		if excerpt.Answered[evidence.NodeStatusMetric] = true; labels["condition"] == "Ready" {
+		excerpt.Answered[evidence.NodeStatusMetric] = true
+		if labels["condition"] == "Ready" {
 			disrupt(evidence.NotReady, s.onsets(!strings.EqualFold(labels["status"], "true")))
 		}
 	case strings.Contains(name, "jobset_restarts") || name == "" && labels["jobset_name"] != "":
@@ -132,7 +137,8 @@ func (f *file) readSeries(s series) bool {
 		}
 		excerpt.Answered[evidence.UnschedulableMetric] = true
 	case labels["phase"] != "":
-		if excerpt.Answered[evidence.PodPhaseMetric] = true; pod.name != "" && len(s.Values) > 0 && s.Values[len(s.Values)-1].part(1) > 0 {
+		excerpt.Answered[evidence.PodPhaseMetric] = true
+		if pod.name != "" && len(s.Values) > 0 && s.Values[len(s.Values)-1].part(1) > 0 {
 			f.mention(pod, s.at).Status.Phase = corev1.PodPhase(labels["phase"])
 		}
 	default:

@@ -86,7 +86,8 @@ func (g *gatherer) readFolder(ctx context.Context, folder string) error {
 		paths, err = entriesOf(folder)
 	}
 	for i := 0; i < len(paths) && err == nil; i++ {
-		if err = g.readPath(ctx, paths[i]); errors.Is(err, fs.ErrPermission) {
+		err = g.readPath(ctx, paths[i])
+		if errors.Is(err, fs.ErrPermission) {
 			g.warn("%v", err)
 			err = nil
 		}

@@ -62,22 +62,32 @@ func (f *file) newRecord(text string, at place) record {
 	}
 	if r.stamped || strings.HasPrefix(text, "[pod/") {
 		if m := sourcePart.FindStringSubmatch(text[:min(len(text), 160)]); m != nil && (m[1] != "" || !strings.ContainsAny(text[:1], "0123456789") && stamped(text[len(m[0]):])) {
-			if peel(sourcePart); m[1] != "" {
+			peel(sourcePart)
+			if m[1] != "" {
 				r.writer, r.container = ref{kind: "Pod", namespace: f.namespace, name: m[1]}, m[2]
 			}
 		}
 		// A level such as INFO stands where syslog has its host.
 		if m := syslogPart.FindStringSubmatch(r.message[:min(len(r.message), 160)]); m != nil && m[2] != strings.ToUpper(m[2]) {
-			r.time, r.host, r.program, r.known, r.message = f.timeOf(m[1]), m[2], m[3], ourPrograms.MatchString(m[3]), r.message[len(m[0]):]
+			r.time = f.timeOf(m[1])
+			r.host = m[2]
+			r.program = m[3]
+			r.known = ourPrograms.MatchString(m[3])
+			r.message = r.message[len(m[0]):]
 		} else if m := peel(isoPart); m != nil {
-			r.time, r.known = f.timeOf(m[2]), m[1] != "" && strings.Contains(m[2], "T")
+			r.time = f.timeOf(m[2])
+			r.known = m[1] != "" && strings.Contains(m[2], "T")
 		}
 		if m := peel(klogPart); m != nil {
-			r.time, r.known = cmp.Or(r.time, f.timeOf(m[1])), true
+			r.time = cmp.Or(r.time, f.timeOf(m[1]))
+			r.known = true
 		} else if m := peel(kernelPart); m != nil {
-			r.time, r.known = cmp.Or(r.time, f.timeOf(m[1])), true
+			r.time = cmp.Or(r.time, f.timeOf(m[1]))
+			r.known = true
 		} else if m := peel(condorPart); m != nil {
-			r.time, r.known, r.condor = f.timeOf(m[1]), true, true
+			r.time = f.timeOf(m[1])
+			r.known = true
+			r.condor = true
 		}
 	}
 	if (anyOf{`\"`, "\xe2\x80", "`"}).in(r.message) { // curly quotes all start with these two bytes
@@ -120,7 +130,8 @@ var midMessage = regexp.MustCompile(`^(?:MountVolume\.|pod "[^"]*"(?:$| \(| [^f]
 // unwrap takes a line and those that continue it.
 func (f *file) unwrap() (first paste.Line, text string) {
 	first, _ = f.lines.Next()
-	lines, isLog := []paste.Line{first}, stamped(first.Trimmed()) || isEventRow(first.Trimmed())
+	lines := []paste.Line{first}
+	isLog := stamped(first.Trimmed()) || isEventRow(first.Trimmed())
 	for len(lines) < mostWrappedLines {
 		last := lines[len(lines)-1]
 		line, ok := f.lines.Peek(0)
@@ -167,7 +178,8 @@ func join(lines []paste.Line) string {
 			full = false
 		}
 	}
-	spaced, tight := words.String()[1:], strings.TrimSpace(folded.String())
+	spaced := words.String()[1:]
+	tight := strings.TrimSpace(folded.String())
 	usual := slices.Contains([]int{80, 100, 120, 132}, width) || len(lines) > 3
 	if more := sense(tight) - sense(spaced); full && (more > 0 || more == 0 && usual) {
 		return tight

@@ -64,7 +64,8 @@ func (s savedRun) findings() []reports.Finding {
 			if at < 0 || len(start) < 16 {
 				at = max(0, strings.Index(s.from.text, `"name": "`+path.Base(f.Subject)+`"`))
 			}
-			f.Evidence[i].File, f.Evidence[i].Line = s.from.file, s.from.line+strings.Count(s.from.text[:at], "\n")
+			f.Evidence[i].File = s.from.file
+			f.Evidence[i].Line = s.from.line + strings.Count(s.from.text[:at], "\n")
 		}
 	}
 	return findings

@@ -121,19 +121,28 @@ func (f *file) readPrompt(text string) bool {
 	if !isPrompt(text) {
 		return false
 	}
-	f.command, f.namespace, f.writer, f.subject, f.container, f.table = strings.TrimLeft(text, "# "), "", ref{}, ref{}, "", table{}
+	f.command = strings.TrimLeft(text, "# ")
+	f.namespace = ""
+	f.writer = ref{}
+	f.subject = ref{}
+	f.container = ""
+	f.table = table{}
 	if m := dumpedLog.FindStringSubmatch(text); m != nil {
-		if f.recognised = true; m[1] == "START" {
+		f.recognised = true
+		if m[1] == "START" {
 			f.writer, f.container = ref{kind: "Pod", namespace: m[3], name: m[4]}, m[2]
 		}
 		return true
 	}
 	if m := prompt.FindStringSubmatch(text); m != nil {
-		f.host, f.command = m[1], strings.TrimSpace(m[2])
+		f.host = m[1]
+		f.command = strings.TrimSpace(m[2])
 	}
-	f.host, f.namespace = cmp.Or(group(overSSH, f.command), f.host), group(inNamespace, f.command)
+	f.host = cmp.Or(group(overSSH, f.command), f.host)
+	f.namespace = group(inNamespace, f.command)
 	if pod := group(logsOf, valuedFlag.ReplaceAllString(f.command, "")); pod != "" {
-		f.writer, f.container = ref{kind: "Pod", namespace: f.namespace, name: pod}, group(inContainer, f.command)
+		f.writer = ref{kind: "Pod", namespace: f.namespace, name: pod}
+		f.container = group(inContainer, f.command)
 	}
 	return true
 }

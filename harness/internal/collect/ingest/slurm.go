@@ -62,7 +62,8 @@ var (
 
 func (f *file) readSlurmNode() {
 	first, _ := f.lines.Next()
-	lines, record := []paste.Line{first}, first.Trimmed()
+	lines := []paste.Line{first}
+	record := first.Trimmed()
 	for len(lines) < 200 {
 		line, ok := f.lines.Peek(0)
 		after, _ := f.lines.Peek(1)
@@ -73,14 +74,16 @@ func (f *file) readSlurmNode() {
 			break
 		}
 		f.lines.Next()
-		lines, record = append(lines, line), record+" "+line.Trimmed()
+		lines = append(lines, line)
+		record = record + " " + line.Trimmed()
 	}
 	node, since := slurm.ParseRecord(record)
 	if version := group(slurmVersion, record); version != "" {
 		f.versions["slurm"] = version
 	}
 	// A line of slurm.conf or gres.conf says nothing of a node's state.
-	if f.recognised = true; node.Reason != "" || node.OutOfService() || strings.Contains(record, "CPUAlloc=") {
+	f.recognised = true
+	if node.Reason != "" || node.OutOfService() || strings.Contains(record, "CPUAlloc=") {
 		f.showNodes(node.Name, node, since, &origin{place: place{file: f.name, line: first.Number}, lines: lines})
 	}
 }
@@ -117,8 +120,10 @@ var nodeState = regexp.MustCompile(`^(?i:idle|alloc|mix|dr[an]|down|comp|fail|in
 
 // readSinfoRow reads any format of sinfo. Only the reason can have spaces, so it is what the other columns leave.
 func (f *file) readSinfoRow(line paste.Line) bool {
-	columns, words := f.table.columns, word.FindAllString(line.Text, 512)
-	spare, cells := len(words)-len(columns), map[string]string{}
+	columns := f.table.columns
+	words := word.FindAllString(line.Text, 512)
+	spare := len(words) - len(columns)
+	cells := map[string]string{}
 	if spare < 0 || spare > 0 && !f.table.has("REASON") {
 		return false
 	}
@@ -127,15 +132,18 @@ func (f *file) readSinfoRow(line paste.Line) bool {
 		if c.name == "REASON" {
 			width, spare = width+spare, 0
 		}
-		cells[c.name], words = strings.Join(words[:width], " "), words[width:]
+		cells[c.name] = strings.Join(words[:width], " ")
+		words = words[width:]
 	}
-	state, stamp := cmp.Or(cells["STATE"], "drain"), cells["TIMESTAMP"]
+	state := cmp.Or(cells["STATE"], "drain")
+	stamp := cells["TIMESTAMP"]
 	if !nodeState.MatchString(state) || stamp != "" && stamp != "Unknown" && !strings.ContainsAny(stamp, ":-") {
 		return false
 	}
 	node := evidence.SlurmNode{Reason: strings.Trim(cells["REASON"], `"`), State: slurm.States(state)}
 	if node.Reason == "none" {
-		node.Reason, node.State = "", slurm.States(cells["STATE"])
+		node.Reason = ""
+		node.State = slurm.States(cells["STATE"])
 	}
 	f.showNodes(cmp.Or(cells["NODELIST"], cells["HOSTNAMES"]), node, stamp, f.rowOrigin(line))
 	return true

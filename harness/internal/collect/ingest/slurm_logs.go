@@ -18,7 +18,8 @@ func (f *file) readSlurmMessage(r record) bool {
 	if !ok {
 		return false
 	}
-	if event.Time = r.time; event.Reason != "" {
+	event.Time = r.time
+	if event.Reason != "" {
 		event.Line, f.ofText[r.text] = r.text, r.at
 	}
 	for _, name := range f.hostsIn(cmp.Or(nodes, r.host), r.at.line) {
@@ -49,7 +50,8 @@ func (g *gatherer) joinSlurm() {
 	unexplained := 0
 	for _, name := range slices.Sorted(maps.Keys(g.slurm.shown)) {
 		node := g.slurm.shown[name]
-		if g.set.Slurm.Nodes = append(g.set.Slurm.Nodes, node.SlurmNode); node.from != nil {
+		g.set.Slurm.Nodes = append(g.set.Slurm.Nodes, node.SlurmNode)
+		if node.from != nil {
 			g.ofSubject["node/"+name] = append(g.ofSubject["node/"+name], node.from)
 		}
 		if node.OutOfService() && node.Reason == "" {

@@ -127,7 +127,8 @@ var word = regexp.MustCompile(`[^\s|]+`)
 
 // cells goes by position where some are empty. It returns nil for a line that is no row of this table.
 func (t table) cells(line paste.Line) map[string]string {
-	spans, cells := word.FindAllStringIndex(line.Text, len(t.columns)+1), map[string]string{}
+	spans := word.FindAllStringIndex(line.Text, len(t.columns)+1)
+	cells := map[string]string{}
 	if len(spans) > len(t.columns) || len(spans) < 2 {
 		return nil
 	}
@@ -188,7 +189,8 @@ func (f *file) readPodRow(m []string, line paste.Line) {
 	case "Error", "OOMKilled":
 		pod.Status.Phase = corev1.PodFailed
 	case admissionError, "Init:" + admissionError, outOfGPUs, "Evicted", "Terminated", "Shutdown", "NodeShutdown", "ContainerStatusUnknown":
-		pod.Status.Phase, pod.Status.Reason = corev1.PodFailed, strings.TrimPrefix(status, "Init:")
+		pod.Status.Phase = corev1.PodFailed
+		pod.Status.Reason = strings.TrimPrefix(status, "Init:")
 	default:
 		pod.Status.Phase = corev1.PodRunning
 	}
@@ -210,7 +212,8 @@ func (f *file) readNodeRow(m []string, line paste.Line) {
 		}
 	}
 	node.Status.Conditions, node.Status.NodeInfo.KubeletVersion = []corev1.NodeCondition{ready}, m[3]
-	f.nodes, f.recognised = append(f.nodes, sight(node, listed, f.rowOrigin(line))), true
+	f.nodes = append(f.nodes, sight(node, listed, f.rowOrigin(line)))
+	f.recognised = true
 }
 
 // number is 0 for what is none.

@@ -80,7 +80,8 @@ func (f *file) readJobRow(line paste.Line) bool {
 		return false
 	}
 	s := listedAs(f, &batchv1.Job{}, cells, line)
-	if f.jobs = append(f.jobs, s); f.command == "" || listsAllJobs.MatchString(valuedFlag.ReplaceAllString(f.command, "")) {
+	f.jobs = append(f.jobs, s)
+	if f.command == "" || listsAllJobs.MatchString(valuedFlag.ReplaceAllString(f.command, "")) {
 		f.set.Excerpt.JobsListed[s.object.Namespace] = true
 	}
 	return true

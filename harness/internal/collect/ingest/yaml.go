@@ -28,10 +28,13 @@ func (f *file) readYAML() {
 	first, _ := f.lines.Peek(0)
 	b, seen, last := yamlBlock{file: f}, map[string]bool{}, paste.Line{}
 	// dash is the column of the list's dashes, once one has come.
-	inList, dash, kind := strings.HasPrefix(first.Trimmed(), "- "), -1, "List"
+	inList := strings.HasPrefix(first.Trimmed(), "- ")
+	dash := -1
+	kind := "List"
 	for f.refusal == nil {
 		line, ok := f.lines.Peek(0)
-		text, outer := line.Trimmed(), line.Indent() <= first.Indent() && !line.Blank()
+		text := line.Trimmed()
+		outer := line.Indent() <= first.Indent() && !line.Blank()
 		key := ""
 		if outer {
 			key = group(topMember, text)
@@ -44,7 +47,8 @@ func (f *file) readYAML() {
 		case key == "items":
 			seen[key], inList, b.collected, f.recognised = true, true, nil, f.recognised || text == "items: []"
 		case key != "":
-			if seen[key] = true; key == "kind" {
+			seen[key] = true
+			if key == "kind" {
 				kind = strings.TrimSpace(text[len("kind:"):])
 			}
 			if inList || seen["items"] {
@@ -55,7 +59,9 @@ func (f *file) readYAML() {
 			}
 		case inList && item && (dash < 0 || line.Indent() == dash):
 			b.flush()
-			dash, b.listKind, line.Text = line.Indent(), kind, strings.Replace(line.Text, "-", " ", 1)
+			dash = line.Indent()
+			b.listKind = kind
+			line.Text = strings.Replace(line.Text, "-", " ", 1)
 			b.add(line)
 		case outer && len(b.collected) > 0 && b.wrapped(last, line):
 			b.collected[len(b.collected)-1].Text += " " + text
@@ -88,7 +94,8 @@ func (b *yamlBlock) wrapped(last, line paste.Line) bool {
 }
 
 func (b *yamlBlock) add(line paste.Line) {
-	if b.size += len(line.Text) + 1; b.size > mostObjectBytes/8 {
+	b.size += len(line.Text) + 1
+	if b.size > mostObjectBytes/8 {
 		b.refuse(line.Number, "one object's YAML is larger than 16 MiB")
 	}
 	b.collected = append(b.collected, line)
@@ -96,7 +103,8 @@ func (b *yamlBlock) add(line paste.Line) {
 
 func (b *yamlBlock) flush() {
 	lines := b.collected
-	if b.collected, b.size = nil, 0; len(lines) == 0 || b.refusal != nil {
+	b.collected, b.size = nil, 0
+	if len(lines) == 0 || b.refusal != nil {
 		return
 	}
 	text, unread, err := repair.YAML(lines)

@@ -41,7 +41,8 @@ func SaveCapture(dir, job, step string, sysrq bool) (path string, err error) {
 		return "", err
 	}
 	path = filepath.Join(dir, fmt.Sprintf("unkillable-%s-job%d.json", capture.Time.Format("20060102T150405.000Z"), capture.Job))
-	if err = os.WriteFile(path, append(text, '\n'), 0o640); err == nil && sysrq {
+	err = os.WriteFile(path, append(text, '\n'), 0o640)
+	if err == nil && sysrq {
 		err = os.WriteFile("/proc/sysrq-trigger", []byte("w"), 0)
 	}
 	return path, err

@@ -38,7 +38,8 @@ func (s *Slurm) Remediate(ctx context.Context, policy Policy) (steps []remedy.St
 		one := *s
 		one.Nodes = []string{name}
 		climbed, err := one.climb(ctx, policy, name)
-		if steps = append(steps, climbed...); err != nil {
+		steps = append(steps, climbed...)
+		if err != nil {
 			return steps, false, err
 		}
 		well = well && (len(climbed) == 0 || climbed[len(climbed)-1].Status == remedy.Done)
@@ -73,7 +74,9 @@ func (s *Slurm) climb(ctx context.Context, policy Policy, name string) (steps []
 		step := remedy.Step{Subject: "node/" + name, Status: remedy.Planned, Plan: &plan}
 		switch {
 		case err != nil:
-			step.Status, step.Plan, step.Reason = remedy.Refused, nil, err.Error()
+			step.Status = remedy.Refused
+			step.Plan = nil
+			step.Reason = err.Error()
 			if unread := s.Unread[name]; unread != nil && !errors.Is(unread, errOutOfReach) {
 				step.Reason += ": " + unread.Error()
 			}
@@ -85,11 +88,13 @@ func (s *Slurm) climb(ctx context.Context, policy Policy, name string) (steps []
 			if policy.Announce != nil {
 				policy.Announce(plan)
 			}
-			if step.Status = remedy.Done; !s.carryOut(ctx, plan, &step) && plan.Remedy == "release-mount" {
+			step.Status = remedy.Done
+			if !s.carryOut(ctx, plan, &step) && plan.Remedy == "release-mount" {
 				state.ReleaseFailed = true
 			}
 		}
-		if steps = append(steps, step); step.Status != remedy.Done && step.Status != remedy.Failed || plan.Remedy != "release-mount" {
+		steps = append(steps, step)
+		if step.Status != remedy.Done && step.Status != remedy.Failed || plan.Remedy != "release-mount" {
 			break
 		}
 	}
@@ -113,7 +118,8 @@ func (s *Slurm) carryOut(ctx context.Context, plan remedy.Plan, step *remedy.Ste
 		})
 	}
 	if err != nil {
-		step.Status, step.Reason = remedy.Failed, err.Error()
+		step.Status = remedy.Failed
+		step.Reason = err.Error()
 	}
 	return err == nil
 }

@@ -73,7 +73,8 @@ func (s *Slurm) Read(ctx context.Context) (detect.Input, error) {
 			ev.History[node.Name] = nil
 		}
 	}
-	if s.Unread = map[string]error{}; len(ev.History) == 0 {
+	s.Unread = map[string]error{}
+	if len(ev.History) == 0 {
 		return in, nil
 	}
 	if err := s.readHistory(ctx, ev.History); err != nil {
@@ -127,7 +128,8 @@ func (s *Slurm) readHistory(ctx context.Context, history map[string][]evidence.S
 	path := s.ControllerLog
 	if path == "" {
 		config, err := slurmCommand(ctx, "scontrol", "show", "config")
-		if path = slurm.Setting(config, "SlurmctldLogFile"); path == "" {
+		path = slurm.Setting(config, "SlurmctldLogFile")
+		if path == "" {
 			return errors.Join(err, errors.New("SlurmctldLogFile is not set; name the log with --slurmctld-log"))
 		}
 	}

@@ -34,7 +34,8 @@ var setWithReason = regexp.MustCompile(`^error: Setting node (\S+) state to \w+ 
 // ReadMessage reads a line of any of Slurm's logs, without its time. It knows more than ReadHistory,
 // since a paste may have no scontrol beside it. Nodes is empty if the message is about its writer's own node.
 func ReadMessage(message string) (event evidence.SlurmEvent, nodes string, ok bool) {
-	if event, nodes = eventOf(message); nodes != "" {
+	event, nodes = eventOf(message)
+	if nodes != "" {
 		return event, nodes, true
 	}
 	if match := setWithReason.FindStringSubmatch(message); match != nil {
@@ -58,7 +59,8 @@ func ParseRecord(record string) (node evidence.SlurmNode, since string) {
 	fields := recordEnd.Split(" "+record, 2)[0]
 	node = ParseNodes("NodeName=" + evidence.SomeNode + " " + fields)[0]
 	if match := recordReason.FindStringSubmatch(record); match != nil {
-		node.Reason, since = strings.TrimSpace(match[1]), match[2]
+		node.Reason = strings.TrimSpace(match[1])
+		since = match[2]
 	}
 	if node.Reason != "" && (len(node.State) == 0 || slices.Contains(node.State, "INVALID_REG") && !node.OutOfService()) {
 		node.State = append(node.State, "DRAIN")

@@ -123,7 +123,8 @@ func Open(path, dir string) (manifest Manifest, err error) {
 		return manifest, err
 	}
 	defer file.Close()
-	if err = unpack(file, dir); err == nil {
+	err = unpack(file, dir)
+	if err == nil {
 		manifest, err = verify(dir)
 	}
 	if err != nil {
@@ -137,7 +138,8 @@ func unpack(file io.Reader, dir string) error {
 	if err != nil {
 		return damaged(err)
 	}
-	archive, size := tar.NewReader(zipped), int64(0)
+	archive := tar.NewReader(zipped)
+	size := int64(0)
 	for range mostFiles {
 		header, err := archive.Next()
 		if errors.Is(err, io.EOF) {

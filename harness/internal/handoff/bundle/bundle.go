@@ -115,7 +115,8 @@ func (p *packer) finish(chosen int) (string, error) {
 	}
 	manifest := Manifest{FormatVersion: FormatVersion, Wedge: buildinfo.Version(), Created: time.Now().UTC().Truncate(time.Second),
 		Scenario: recorded.Name, Anonymized: p.Anonymize}
-	if manifest.Arm, manifest.Reproduced = faultArm(recorded); !manifest.Reproduced {
+	manifest.Arm, manifest.Reproduced = faultArm(recorded)
+	if !manifest.Reproduced {
 		p.warnings = append(p.warnings, "no arm of this run showed the symptom")
 	}
 	out := cmp.Or(p.Out, recorded.Name+".tar.gz")

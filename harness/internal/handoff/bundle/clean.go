@@ -42,7 +42,8 @@ func (p *packer) sources(entries []reports.Scenario, chosen reports.Scenario) (a
 			return nil, fmt.Errorf("%s: its history names a path outside the folder", p.Dir)
 		}
 	}
-	if add(filepath.Join(p.Dir, chosen.Folder, run.ScenarioFolder), ScenarioDir, true); err != nil {
+	add(filepath.Join(p.Dir, chosen.Folder, run.ScenarioFolder), ScenarioDir, true)
+	if err != nil {
 		return nil, fmt.Errorf("%s has no copy of its scenario in %s; run it again", p.Dir, filepath.Join(chosen.Folder, run.ScenarioFolder))
 	}
 	for _, entry := range entries {
@@ -123,10 +124,12 @@ func (p *packer) copyFile(s source) error {
 	if err := errors.Join(err, statErr); err != nil {
 		return err
 	}
-	text, binary := file.Text, s.own && isBinary(file)
+	text := file.Text
+	binary := s.own && isBinary(file)
 	switch {
 	case scrub.IsCredentials(file) || binary && p.scrubber.Holds(file):
-		p.warnings, text = append(p.warnings, s.path+" holds credentials, and was left out"), []byte("# "+scrub.Redacted+"\n")
+		p.warnings = append(p.warnings, s.path+" holds credentials, and was left out")
+		text = []byte("# " + scrub.Redacted + "\n")
 	case binary:
 		p.warnings = append(p.warnings, s.path+" is not text, and went in as it is")
 	default:
@@ -154,7 +157,8 @@ func (p *packer) eachLine(entries []reports.Scenario, take func(line scrub.File)
 		var line bytes.Buffer
 		encoder := json.NewEncoder(&line)
 		encoder.SetEscapeHTML(false)
-		if err = encoder.Encode(e); err == nil {
+		err = encoder.Encode(e)
+		if err == nil {
 			err = take(scrub.File{Name: runfolder.HistoryFile, Text: line.Bytes()})
 		}
 	})

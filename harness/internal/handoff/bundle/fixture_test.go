@@ -78,7 +78,8 @@ func recordRun(t *testing.T, seen string, entries ...run.Entry) string {
 func writeScript(dir string, doc *scenario.Document, _ string, _ reports.Scenario) ([]string, error) {
 	var script []byte
 	for _, step := range append(doc.Arms[1].Given, doc.Arms[1].When...) {
-		if script = append(script, step.Text+"\n"...); step.Apply != nil {
+		script = append(script, step.Text+"\n"...)
+		if step.Apply != nil {
 			for _, object := range step.Apply.Objects {
 				script = append(script, object.JSON...)
 			}

@@ -33,7 +33,8 @@ func findImage(variable, recorded, official string) string {
 func (w *writer) writeKindLab(kind *scenario.KindLab) {
 	gpus := nodeops.GPUs{Model: string(kind.GPUs.Model), Count: int(kind.GPUs.PerNode)}
 	fmt.Fprintf(&w.script, "gpus=%s\nown_images=(%s)\n\n", command.Quote([]string{toJSON(nodeops.Action{InstallGPUs: &gpus})}), command.Quote(kind.Images))
-	official, recorded := images.Official(kind.Versions), w.Recorded.Images
+	official := images.Official(kind.Versions)
+	recorded := w.Recorded.Images
 	fmt.Fprintf(&w.script, "# To try other builds, set these variables.\nget_images() {\n  node_image=%s\n", findImage("NODE_IMAGE", recorded["node"], official.Node.Name))
 	for _, image := range []struct{ variable, key, what, official string }{
 		{"KUEUE_IMAGE", "kueue", "kueue", cmp.Or(kind.Versions.KueueImage, official.Kueue.Name)},

@@ -70,7 +70,8 @@ func (w *writer) file(name, text string) {
 		mode = 0o755
 	}
 	path := filepath.Join(w.dir, name)
-	if w.fail(os.MkdirAll(filepath.Dir(path), 0o755)); w.err == nil {
+	w.fail(os.MkdirAll(filepath.Dir(path), 0o755))
+	if w.err == nil {
 		w.fail(os.WriteFile(path, []byte(text), mode))
 	}
 }
@@ -114,7 +115,8 @@ func (w *writer) writeScript() {
 	w.bindings.Nodes = w.nodeNames(doc.Arms[index].Lab)
 	fault, err := doc.Bind(index, w.bindings)
 	control, controlErr := doc.Bind(0, w.bindings)
-	if w.fail(errors.Join(err, controlErr)); w.err != nil {
+	w.fail(errors.Join(err, controlErr))
+	if w.err != nil {
 		return
 	}
 	fmt.Fprintf(&w.script, header, strings.Join(strings.Fields(doc.Spec.Summary), " "), needs)
@@ -160,7 +162,8 @@ func (w *writer) addPrograms(ctx context.Context) {
 	kind := w.Scenario.Spec.Lab.Kind
 	agent, err := w.Store.Agent(ctx, kind != nil)
 	judge, judgeErr := w.Store.Judge(ctx)
-	if w.fail(errors.Join(err, judgeErr)); w.err != nil {
+	w.fail(errors.Join(err, judgeErr))
+	if w.err != nil {
 		return
 	}
 	w.fail(errors.Join(os.CopyFS(filepath.Join(w.dir, "repro"), os.DirFS(agent)), os.CopyFS(filepath.Join(w.dir, "repro"), os.DirFS(judge))))

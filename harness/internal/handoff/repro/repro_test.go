@@ -13,7 +13,8 @@ import (
 func scriptOf(t *testing.T, doc *scenario.Document) *writer {
 	t.Helper()
 	w := newWriter(t.TempDir(), Options{Scenario: doc, Arm: "fault"})
-	if w.writeScript(); w.err != nil {
+	w.writeScript()
+	if w.err != nil {
 		t.Fatal(w.err)
 	}
 	return w

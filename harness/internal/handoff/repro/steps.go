@@ -129,11 +129,14 @@ func (w *writer) faultStep(s scenario.Step) bool {
 }
 
 func (w *writer) onNodes(target scenario.Nodes, words ...string) {
-	how, value := "node", string(target.Node)
+	how := "node"
+	value := string(target.Node)
 	if target.Labels != "" {
-		how, value = "labels", string(target.Labels)
+		how = "labels"
+		value = string(target.Labels)
 	} else if target.Hosting != "" {
-		how, value = "hosting", string(target.Hosting)
+		how = "hosting"
+		value = string(target.Hosting)
 	}
 	w.line(append([]string{"on_nodes", how, value, map[bool]string{true: "optional", false: "needed"}[target.Optional]}, words...)...)
 }

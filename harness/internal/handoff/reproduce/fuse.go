@@ -61,7 +61,9 @@ func (d *drafter) fuse() (*yaml.Node, error) {
 		d.makeDaemon(&spec.Containers[index-len(spec.InitContainers)], original, mount, &shape)
 	}
 	grace := time.Duration(*spec.TerminationGracePeriodSeconds) * time.Second
-	shape.Job, shape.Within, shape.AbsentFor = jobOf(shape.App, spec), grace+35*time.Second, grace+20*time.Second
+	shape.Job = jobOf(shape.App, spec)
+	shape.Within = grace + 35*time.Second
+	shape.AbsentFor = grace + 20*time.Second
 	d.scale(pod, &shape)
 	d.queue(pod, &shape)
 	return render("fuse.yaml", shape)
@@ -91,7 +93,8 @@ func mountPoint(c corev1.Container, root string) string {
 	for part := range strings.FieldsFuncSeq(strings.Join(slices.Concat(c.Command, c.Args), " "), func(r rune) bool { return strings.ContainsRune(";&|\n", r) }) {
 		if words := strings.Fields(part); fuseProgram.MatchString(part) && !strings.Contains(part, "mkdir") {
 			for _, word := range slices.Backward(words) {
-				if word = path.Clean(strings.Trim(word, `"'`)); strings.HasPrefix(word, root+"/") && plainMount.MatchString(word) {
+				word = path.Clean(strings.Trim(word, `"'`))
+				if strings.HasPrefix(word, root+"/") && plainMount.MatchString(word) {
 					return word
 				}
 			}
@@ -109,7 +112,8 @@ func (d *drafter) makeDaemon(c *corev1.Container, original corev1.Container, mou
 	d.change(fmt.Sprintf("%s runs Wedge's FUSE daemon, on %s", original.Name, point))
 
 	hook := d.hook(original, point)
-	if shape.Hookless, shape.LazyHook = hook == "", "fusermount -uz "+point; shape.Hookless {
+	shape.Hookless, shape.LazyHook = hook == "", "fusermount -uz "+point
+	if shape.Hookless {
 		hook = "$(params.hook)"
 		d.guess("the cause: the daemon is killed while it is mounted")
 	} else {
@@ -134,7 +138,8 @@ func (d *drafter) scale(pod *corev1.Pod, shape *fuseShape) {
 		d.keep(fmt.Sprintf("a Job of parallelism %d", shape.Replicas))
 	}
 	job := &shape.Job.Spec
-	job.Parallelism, job.Completions = new(int32(shape.Replicas)), new(int32(shape.Replicas))
+	job.Parallelism = new(int32(shape.Replicas))
+	job.Completions = new(int32(shape.Replicas))
 	if indexed {
 		job.CompletionMode = new(batchv1.IndexedCompletion)
 		d.keep("the Job is Indexed")
@@ -153,11 +158,13 @@ const queueObjects = `[
 
 func (d *drafter) queue(pod *corev1.Pod, shape *fuseShape) {
 	keys := slices.AppendSeq(slices.Collect(maps.Keys(pod.Labels)), maps.Keys(pod.Annotations))
-	if shape.Kueue = slices.ContainsFunc(keys, func(key string) bool { return strings.HasPrefix(key, "kueue.x-k8s.io/") }); !shape.Kueue {
+	shape.Kueue = slices.ContainsFunc(keys, func(key string) bool { return strings.HasPrefix(key, "kueue.x-k8s.io/") })
+	if !shape.Kueue {
 		d.guess("the pod was deleted outright: nothing in it points to Kueue")
 		return
 	}
-	shape.Queue, shape.Job.Labels = json.RawMessage(queueObjects), map[string]string{"kueue.x-k8s.io/queue-name": "queue"}
+	shape.Queue = json.RawMessage(queueObjects)
+	shape.Job.Labels = map[string]string{"kueue.x-k8s.io/queue-name": "queue"}
 	d.keep("Kueue admits the Job")
 	d.guess("the pod was deleted because Kueue suspended its Job")
 	if slices.ContainsFunc(keys, func(key string) bool { return strings.Contains(key, "topology") || key == "kueue.x-k8s.io/tas" }) {

@@ -93,7 +93,8 @@ func (d *drafter) fromCatalogue() (*yaml.Node, error) {
 			i := slices.IndexFunc(arm.Findings, func(f scenario.Finding) bool { return string(f.ID) == d.finding.ID && f.Cause == d.finding.Cause })
 			// A scenario that is about the finding is better than one in which it also comes.
 			if arm.Kind == scenario.FaultArm && i >= 0 && (match == nil || i == 0 && arm.Name == "fault" && !strings.HasPrefix(match.Spec.Findings[0].Cause, d.finding.Cause)) {
-				match, d.Kept = doc, []string{fmt.Sprintf("the mechanism, as the arm %s of the built-in %s shows it", arm.Name, name)}
+				match = doc
+				d.Kept = []string{fmt.Sprintf("the mechanism, as the arm %s of the built-in %s shows it", arm.Name, name)}
 			}
 		}
 	}

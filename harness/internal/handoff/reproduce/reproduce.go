@@ -107,7 +107,8 @@ func tidy(node *yaml.Node, depth int) (width int) {
 			}
 		}
 	}
-	if width += len(node.Value); node.Style == yaml.FlowStyle && width+2*depth > 100 {
+	width += len(node.Value)
+	if node.Style == yaml.FlowStyle && width+2*depth > 100 {
 		node.Style = 0
 	}
 	return width

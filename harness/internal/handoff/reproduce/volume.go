@@ -38,7 +38,8 @@ func (d *drafter) volume() (*yaml.Node, error) {
 	if d.finding.ID != "volume-mount-failed" || !slices.Contains([]string{"missing-configmap", "missing-secret", "missing-key", "missing-claim"}, d.finding.Cause) {
 		return nil, nil
 	}
-	pod, key := d.pod(), d.finding.Details["key"]
+	pod := d.pod()
+	key := d.finding.Details["key"]
 	culprit := d.culprit(pod)
 	needs := map[string]*need{}
 	spec := d.standIn(pod, func(v corev1.Volume) corev1.VolumeSource {
@@ -61,7 +62,8 @@ func (d *drafter) volume() (*yaml.Node, error) {
 			shape.Present = append(shape.Present, n.objects()...)
 			continue
 		}
-		if shape.Missing = n.objects(); d.finding.Cause == "missing-key" {
+		shape.Missing = n.objects()
+		if d.finding.Cause == "missing-key" {
 			shape.Summary = fmt.Sprintf("A pod never starts, because the %s %s has no key %s.", n.kind, n.name, key)
 			n.keys = slices.DeleteFunc(slices.Clone(n.keys), func(k string) bool { return k == key })
 			shape.Present = append(shape.Present, n.objects()...)
@@ -84,10 +86,12 @@ func (d *drafter) culprit(pod *corev1.Pod) need {
 	}
 	kind, name, _ := strings.Cut(d.finding.Details["object"], "/")
 	if !slices.Contains([]string{"configmap", "secret", "persistentvolumeclaim"}, kind) || name == "" {
-		kind, name = map[bool]string{true: "secret", false: "configmap"}[strings.Contains(quoted, "secret key")], volume
+		kind = map[bool]string{true: "secret", false: "configmap"}[strings.Contains(quoted, "secret key")]
+		name = volume
 		d.guess(fmt.Sprintf("the %s is named as its volume, %s", kind, name))
 	}
-	n, key := need{kind: kind, name: label(name, "object")}, d.finding.Details["key"]
+	n := need{kind: kind, name: label(name, "object")}
+	key := d.finding.Details["key"]
 	if key != "" {
 		n.keys = []string{key}
 	}
@@ -130,7 +134,8 @@ func needOf(v corev1.Volume) (n *need, source corev1.VolumeSource) {
 			n.keys = append(n.keys, item.Key)
 		}
 	}
-	if source = n.source(); source.ConfigMap != nil {
+	source = n.source()
+	if source.ConfigMap != nil {
 		source.ConfigMap.Optional = optional
 	} else if source.Secret != nil {
 		source.Secret.Optional = optional
@@ -164,7 +169,9 @@ func (n need) objects() []client.Object {
 	case "secret":
 		return []client.Object{&corev1.Secret{TypeMeta: kind("Secret"), ObjectMeta: name, StringData: data}}
 	}
-	volume, size, modes := "$(arm.id)-"+n.name, corev1.ResourceList{corev1.ResourceStorage: resource.MustParse("1Mi")}, []corev1.PersistentVolumeAccessMode{corev1.ReadWriteOnce}
+	volume := "$(arm.id)-" + n.name
+	size := corev1.ResourceList{corev1.ResourceStorage: resource.MustParse("1Mi")}
+	modes := []corev1.PersistentVolumeAccessMode{corev1.ReadWriteOnce}
 	return []client.Object{
 		&corev1.PersistentVolume{TypeMeta: kind("PersistentVolume"), ObjectMeta: metav1.ObjectMeta{Name: volume}, Spec: corev1.PersistentVolumeSpec{
 			Capacity: size, AccessModes: modes, ClaimRef: &corev1.ObjectReference{Namespace: "$(arm.id)", Name: n.name},

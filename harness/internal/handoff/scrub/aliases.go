@@ -80,7 +80,8 @@ func (a *aliases) learn(names string) {
 		}
 		telling := false
 		for _, w := range word.FindAllString(name, -1) {
-			if w = strings.TrimRightFunc(w, unicode.IsDigit); len(w) >= shortestName && !a.public[w] {
+			w = strings.TrimRightFunc(w, unicode.IsDigit)
+			if len(w) >= shortestName && !a.public[w] {
 				a.private[w], telling = true, true
 			}
 		}
@@ -135,7 +136,8 @@ func (a *aliases) nameFor(name string) string {
 func (a *aliases) replaceWords(text string) string {
 	const mostWords = 12
 	var replaced strings.Builder
-	words, done := word.FindAllStringIndex(text, -1), 0
+	words := word.FindAllStringIndex(text, -1)
+	done := 0
 	for i, first := range words {
 		for last := min(len(words), i+mostWords) - 1; last >= i && first[0] >= done; last-- {
 			name := text[first[0]:words[last][1]]

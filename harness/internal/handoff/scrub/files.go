@@ -54,7 +54,8 @@ func (s *Scrubber) rewrite(file File) ([]byte, error) {
 		s.rewriteTree(root)
 		for node := range yamlfile.All(root) {
 			for _, comment := range []*string{&node.HeadComment, &node.LineComment, &node.FootComment} {
-				if *comment = s.text(*comment); s.aliases != nil {
+				*comment = s.text(*comment)
+				if s.aliases != nil {
 					*comment = ""
 				}
 			}

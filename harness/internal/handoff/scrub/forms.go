@@ -150,7 +150,8 @@ func secretData(text string) (spans []span) {
 	}
 	for _, data := range blockData.FindAllStringSubmatchIndex(text, -1) {
 		// By its column, so that a time before each line does no harm.
-		column, offset := data[2]-strings.LastIndexByte(text[:data[2]], '\n')-1, data[1]
+		column := data[2] - strings.LastIndexByte(text[:data[2]], '\n') - 1
+		offset := data[1]
 		for line := range strings.Lines(text[data[1]:]) {
 			if line != "\n" {
 				if len(line) <= column || line[column] != ' ' || column > 0 && line[column-1] != ' ' {

@@ -27,7 +27,8 @@ func parseJSON(text []byte) jsonTree {
 	tree, top := jsonTree{text: text}, &yaml.Node{}
 	open := []*yaml.Node{top}
 	for i := 0; i < len(text); i++ {
-		parent, node := open[len(open)-1], &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!null"}
+		parent := open[len(open)-1]
+		node := &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!null"}
 		switch start := i; text[i] {
 		case ' ', '\t', '\r', '\n', ',', ':':
 			continue
@@ -64,7 +65,8 @@ func (t jsonTree) edited() (text []byte) {
 	for _, s := range t.strings {
 		if s.node.Value != s.was {
 			quoted, _ := json.Marshal(s.node.Value) // a string
-			text, done = append(append(text, t.text[done:s.at[0]]...), quoted...), s.at[1]
+			text = append(append(text, t.text[done:s.at[0]]...), quoted...)
+			done = s.at[1]
 		}
 	}
 	return append(text, t.text[done:]...)

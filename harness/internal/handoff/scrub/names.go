@@ -91,7 +91,8 @@ func (s *Scrubber) noteName(name string) {
 		s.noteName(use[2])
 	}
 	for _, part := range anyPlaceholder.Split(name, -1) {
-		if part = strings.Trim(part, "-_."); part != "" {
+		part = strings.Trim(part, "-_.")
+		if part != "" {
 			s.named[part] = true
 		}
 	}

@@ -107,13 +107,16 @@ func (s *Scrubber) hide(value *yaml.Node, standIn string) {
 	if !isText(value) {
 		return
 	}
-	secrets, kept := placeholder.Split(value.Value, -1), ""
+	secrets := placeholder.Split(value.Value, -1)
+	kept := ""
 	for _, use := range placeholder.FindAllStringSubmatch(value.Value, -1) {
 		if !s.nameKeys[use[1]] {
 			s.secretKeys[use[1]] = true
 		}
-		if kept += use[0]; use[2] != "" {
-			secrets, kept = append(secrets, use[2]), strings.TrimSuffix(kept, use[2]+")")+Redacted+")"
+		kept += use[0]
+		if use[2] != "" {
+			secrets = append(secrets, use[2])
+			kept = strings.TrimSuffix(kept, use[2]+")") + Redacted + ")"
 		}
 	}
 	for _, secret := range secrets {
@@ -121,7 +124,8 @@ func (s *Scrubber) hide(value *yaml.Node, standIn string) {
 			s.learnSecret(secret)
 		}
 	}
-	if value.Value, value.Tag, value.Style = kept, "!!str", 0; kept == "" {
+	value.Value, value.Tag, value.Style = kept, "!!str", 0
+	if kept == "" {
 		value.Value = standIn
 	}
 }

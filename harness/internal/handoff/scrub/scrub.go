@@ -175,7 +175,8 @@ func (s *Scrubber) text(text string) string {
 	if !s.learning {
 		clean = s.replaceKnown(clean)
 	}
-	if clean = s.replaceForms(clean); isKubeconfig([]byte(clean)) {
+	clean = s.replaceForms(clean)
+	if isKubeconfig([]byte(clean)) {
 		clean = Redacted
 	}
 	if s.aliases != nil && !s.learning {

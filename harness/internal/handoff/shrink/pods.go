@@ -76,7 +76,8 @@ func (f *finder) container(name string, container *yaml.Node) {
 
 // withoutSubPath mounts the whole volume, and has the container's command look for the same files where they now are.
 func withoutSubPath(container, mount *yaml.Node) func(twins) {
-	at, subPath := strings.TrimSuffix(entry(mount, "mountPath").Value, "/"), entry(mount, "subPath").Value
+	at := strings.TrimSuffix(entry(mount, "mountPath").Value, "/")
+	subPath := entry(mount, "subPath").Value
 	uses := regexp.MustCompile(`(^|[^\w/.-])` + regexp.QuoteMeta(at) + `($|[^\w.-])`)
 	return func(t twins) {
 		yamlfile.Remove(t[mount], "subPath")

@@ -140,7 +140,8 @@ func (s *shrinker) search(singles, all context.Context) (made []int, outcomes []
 				blocked = append(blocked, i)
 			}
 		}
-		if open = blocked; len(passed) == 0 {
+		open = blocked
+		if len(passed) == 0 {
 			open = slices.DeleteFunc(open, func(i int) bool { return !outcomes[i].untried })
 			continue
 		}
@@ -180,7 +181,8 @@ func (s *shrinker) text(cuts []int, name string) ([]byte, error) {
 	for _, i := range cuts {
 		s.cuts[i].make(twins)
 	}
-	if prune(root); name != "" {
+	prune(root)
+	if name != "" {
 		entry(root, "metadata", "name").Value = name
 	}
 	return yamlfile.Encode(root)

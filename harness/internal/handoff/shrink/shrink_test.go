@@ -23,7 +23,8 @@ func world(t *testing.T, shows func(text string) bool) Try {
 			}
 			result := reports.Arm{Verdict: reports.Pass}
 			if arm == string(scenario.FaultArm) {
-				if result.Symptom = shows(string(text)); !result.Symptom {
+				result.Symptom = shows(string(text))
+				if !result.Symptom {
 					result.Verdict = reports.Fail
 				}
 			}

@@ -18,7 +18,8 @@ import (
 // run tries the fault arm of each set of cuts, and the control arm of those that pass:
 // a symptom that now comes without the cause is another incident.
 func (s *shrinker) run(ctx context.Context, sets [][]int) ([]trial, error) {
-	trials, docs := make([]trial, len(sets)), make([]*scenario.Document, len(sets))
+	trials := make([]trial, len(sets))
+	docs := make([]*scenario.Document, len(sets))
 	for i, cuts := range sets {
 		s.made++
 		text, err := s.text(cuts, fmt.Sprintf("trial-%d", s.made))
@@ -40,13 +41,15 @@ func (s *shrinker) run(ctx context.Context, sets [][]int) ([]trial, error) {
 		results := make([]reports.Arm, len(due))
 		if len(due) > 0 && ctx.Err() == nil {
 			var err error
-			if results, err = s.try(ctx, due, string(arm)); err != nil && ctx.Err() == nil {
+			results, err = s.try(ctx, due, string(arm))
+			if err != nil && ctx.Err() == nil {
 				return nil, err
 			}
 		}
 		for n, doc := range due {
 			t := &trials[slices.Index(docs, doc)]
-			t.verdict, t.why = results[n].Verdict, explain(arm, results[n])
+			t.verdict = results[n].Verdict
+			t.why = explain(arm, results[n])
 			// A failed check that is no failure comes from an overloaded host, and says nothing of the cut.
 			t.untried = t.verdict != reports.Pass && t.verdict != reports.Fail && (ctx.Err() != nil || slices.ContainsFunc(results[n].Checks, failed))
 		}
@@ -80,13 +83,16 @@ func InLab(options run.Options) Try {
 		batches++
 		arms = make([]reports.Arm, len(docs))
 		batch := options
-		batch.Entries, batch.Arms, batch.Trial = run.EntriesOf(docs...), []string{arm}, true
+		batch.Entries = run.EntriesOf(docs...)
+		batch.Arms = []string{arm}
+		batch.Trial = true
 		if err := batch.UseFolder(filepath.Join(options.Out, fmt.Sprintf("%d-%s", batches, arm))); err != nil {
 			return arms, err
 		}
 		result, _, err := run.Run(ctx, batch)
 		for i, s := range result.Scenarios {
-			if arms[i] = s.Arms[0]; len(s.Problems) > 0 {
+			arms[i] = s.Arms[0]
+			if len(s.Problems) > 0 {
 				err = cmp.Or(err, errors.New(s.Problems[0]))
 			}
 		}

@@ -106,7 +106,8 @@ func (o *Observer) set(source string, r reading) {
 	defer o.mu.Unlock()
 	before := o.readings[source]
 	r.at = time.Now()
-	if o.readings[source] = r; r.err != nil {
+	o.readings[source] = r
+	if r.err != nil {
 		return
 	}
 	for node, facts := range r.facts {
@@ -134,7 +135,8 @@ func (o *Observer) Snapshot() (*evidence.Set, error) {
 			set.Slurm = r.slurm
 		}
 		maps.Copy(set.Facts, r.facts)
-		set.CondorJobs, set.DaemonLogs = append(set.CondorJobs, r.condorJobs...), append(set.DaemonLogs, r.logs...)
+		set.CondorJobs = append(set.CondorJobs, r.condorJobs...)
+		set.DaemonLogs = append(set.DaemonLogs, r.logs...)
 	}
 	return set, nil
 }
@@ -150,7 +152,8 @@ func (o *Observer) Diagnosed() (findings []reports.Finding) {
 }
 
 func (l *Lab) readLogs(run runner, host *lab.Node, into *reading) error {
-	logs, script := l.scheduler.logs(host.Name), "echo start"
+	logs := l.scheduler.logs(host.Name)
+	script := "echo start"
 	for _, daemon := range slices.Sorted(maps.Keys(logs)) {
 		script += fmt.Sprintf("\necho '%s%s'; tail -n 2000 %s", logMark, daemon, logs[daemon])
 	}

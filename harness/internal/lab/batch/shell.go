@@ -44,13 +44,16 @@ func (s *shell) open(ctx context.Context) error {
 	if err := errors.Join(inErr, outErr, process.Start()); err != nil {
 		return err
 	}
-	s.process, s.input, s.output = process, input, bufio.NewReader(output)
+	s.process = process
+	s.input = input
+	s.output = bufio.NewReader(output)
 	return nil
 }
 
 func (s *shell) close() {
 	if s.process != nil {
-		_, _ = s.input.Close(), s.process.Wait() // run has reported anything that matters
+		_ = s.input.Close()
+		_ = s.process.Wait() // run has reported anything that matters
 		s.process = nil
 	}
 }
@@ -62,7 +65,8 @@ func (s *shell) run(ctx context.Context, args ...string) (string, error) {
 			return "", err
 		}
 	}
-	line, mark := command.Quote(args), rand.Text()
+	line := command.Quote(args)
+	mark := rand.Text()
 	// The answer is the output, the errors and the status, each followed by the mark.
 	_, sendErr := fmt.Fprintf(s.input, `{ errors=$(%s 2>&1 >&3 3>&- </dev/null); status=$?; } 3>&1; printf '\n%%s\n' %s "$errors" %[2]s "$status" %[2]s`+"\n", line, mark)
 	output, outputErr := s.readTo(mark)

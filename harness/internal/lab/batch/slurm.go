@@ -59,7 +59,8 @@ func overlay(ours, site string) string {
 }
 
 func (slurmLab) files(spec Spec, _, secret string) map[string]string {
-	nodes, gres := fmt.Sprintf("worker-[1-%d]", len(spec.Workers)), ""
+	nodes := fmt.Sprintf("worker-[1-%d]", len(spec.Workers))
+	gres := ""
 	if spec.GPUs > 0 {
 		gres = fmt.Sprintf(" Gres=gpu:%d", spec.GPUs)
 	}

@@ -147,7 +147,8 @@ func (h Host) cgroups() Check {
 }
 
 func (h Host) inotify() Check {
-	instances, watches := h.number("proc/sys/fs/inotify/max_user_instances"), h.number("proc/sys/fs/inotify/max_user_watches")
+	instances := h.number("proc/sys/fs/inotify/max_user_instances")
+	watches := h.number("proc/sys/fs/inotify/max_user_watches")
 	return Check{Name: "inotify", Status: OK, Seen: fmt.Sprintf("%d instances, %d watches", instances, watches)}.
 		unless(instances >= fullInstances && watches >= fullWatches/8, Warning, fmt.Sprintf(
 			"labs get only %d workers, so arms take turns: sudo sysctl fs.inotify.max_user_instances=%d fs.inotify.max_user_watches=%d", smallLab, fullInstances, fullWatches))

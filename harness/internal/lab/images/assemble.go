@@ -63,7 +63,9 @@ func (f file) write(archive *tar.Writer, path string) error {
 		if err != nil {
 			return err
 		}
-		header.Mode, header.Size, content = 0o755, info.Size(), program
+		header.Mode = 0o755
+		header.Size = info.Size()
+		content = program
 	}
 	if err := archive.WriteHeader(header); err != nil {
 		return err

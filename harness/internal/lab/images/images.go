@@ -143,7 +143,8 @@ func (s *Store) Own(ctx context.Context, name string) (Image, error) {
 
 func (s *Store) obtain(ctx context.Context, r recipe) (image Image, err error) {
 	defer func() { s.usedImages = append(s.usedImages, image.Name) }()
-	pulled, built := Image{Name: s.mirrored(r.official), Source: Pull}, Image{Name: r.built, Source: Build}
+	pulled := Image{Name: s.mirrored(r.official), Source: Pull}
+	built := Image{Name: r.built, Source: Build}
 	switch {
 	case s.source != Build && docker.ImageID(ctx, pulled.Name) != "":
 		return pulled, nil

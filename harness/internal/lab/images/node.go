@@ -88,7 +88,8 @@ func fetchKubernetes(ctx context.Context, version, scratch string) (string, erro
 	if err := need("micromamba", "https://mamba.readthedocs.io, or use --images pull"); err != nil {
 		return "", err
 	}
-	prefix, number := filepath.Join(scratch, "conda"), strings.TrimPrefix(version, "v")
+	prefix := filepath.Join(scratch, "conda")
+	number := strings.TrimPrefix(version, "v")
 	if err := command.New("micromamba", "create", "--yes", "--quiet", "--root-prefix", filepath.Join(scratch, "mamba"),
 		"--prefix", prefix, "--override-channels", "--channel", "conda-forge",
 		"kubernetes-server="+number, "kubernetes-node="+number, "kubernetes-client="+number, coreDNSPackage).Do(ctx); err != nil {
@@ -116,7 +117,8 @@ func (s *Store) controlPlaneImages(ctx context.Context, version, bin string) (im
 	images = map[string]v1.Image{}
 	for name := range strings.FieldsSeq(names) {
 		repository, _, _ := strings.Cut(name, ":")
-		program, root := filepath.Base(repository), base
+		program := filepath.Base(repository)
+		root := base
 		switch program {
 		case "pause":
 			pause, root = name, ""

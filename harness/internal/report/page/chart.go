@@ -64,7 +64,8 @@ type bar struct {
 func percent(share float64) string { return fmt.Sprintf("%.2f%%", 100*share) }
 
 func newChart(a *arm, scale time.Duration) chart {
-	t, scale := a.Timeline, max(scale, time.Second)
+	t := a.Timeline
+	scale = max(scale, time.Second)
 	share := func(d time.Duration) float64 { return d.Seconds() / scale.Seconds() }
 	c := chart{Arm: a, End: share(t.Length)}
 	// The last tick needs room for its label.

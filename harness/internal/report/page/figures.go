@@ -44,7 +44,8 @@ func (s *section) Scores() (scores []*score) {
 		for _, d := range a.Detectors {
 			i := slices.IndexFunc(scores, func(s *score) bool { return s.ID == d.ID })
 			if i < 0 {
-				i, scores = len(scores), append(scores, &score{ID: d.ID})
+				i = len(scores)
+				scores = append(scores, &score{ID: d.ID})
 			}
 			if scores[i].SecondsToDetect == nil {
 				scores[i].SecondsToDetect = d.SecondsToDetect

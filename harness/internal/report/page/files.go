@@ -47,7 +47,8 @@ func (s *shelf) walk(dir string, deep bool) (files []*file) {
 			f := &file{Name: strings.TrimPrefix(name, dir+"/"), Link: linkTo(name), folder: s.folder, path: name, bytes: info.Size()}
 			// The end of a JSON file is of no use without its start.
 			wanted := min(f.bytes, bytesPerFile)
-			if f.Embedded = wanted <= s.room && (path.Ext(name) != ".json" || !f.Cut()); f.Embedded {
+			f.Embedded = wanted <= s.room && (path.Ext(name) != ".json" || !f.Cut())
+			if f.Embedded {
 				s.room -= wanted
 			}
 			files = append(files, f)

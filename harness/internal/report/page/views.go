@@ -74,7 +74,9 @@ func newReport(result reports.Result, timelines map[armKey]*timeline.Timeline, f
 			view.Arms = append(view.Arms, &arm{Arm: a, Anchor: fmt.Sprintf("%s-a%d", view.Anchor, j+1),
 				Timeline: timelines[armKey{s.Folder, a.Name}], folder: path.Join(s.Folder, a.Name)})
 		}
-		r.Sections, r.Entries, arms = append(r.Sections, view), append(r.Entries, entry{s, "#" + view.Anchor}), append(arms, view.Arms...)
+		r.Sections = append(r.Sections, view)
+		r.Entries = append(r.Entries, entry{s, "#" + view.Anchor})
+		arms = append(arms, view.Arms...)
 	}
 	r.Entries = worstFirst(r.Entries)
 	slices.SortStableFunc(arms, func(a, b *arm) int { return b.interest() - a.interest() })
@@ -178,7 +180,8 @@ func account(symptom bool, findings []string, outcome string) []string {
 	if symptom {
 		lines[0] = "the symptom"
 	}
-	if lines = append(lines, slices.Compact(slices.Sorted(slices.Values(findings)))...); len(findings) == 0 {
+	lines = append(lines, slices.Compact(slices.Sorted(slices.Values(findings)))...)
+	if len(findings) == 0 {
 		lines[0] += ", no finding"
 	}
 	if outcome != "" {

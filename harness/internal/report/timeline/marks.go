@@ -63,7 +63,8 @@ func (t *Timeline) addMark(e history.Entry) {
 	case e.Refusal != "":
 		t.mark(Remedy, e.Time, "refused "+e.Refusal)
 	case e.Outcome != nil:
-		if t.Outcome = e.Outcome; !e.Outcome.Recovered.IsZero() {
+		t.Outcome = e.Outcome
+		if !e.Outcome.Recovered.IsZero() {
 			t.mark(Recovered, e.Outcome.Recovered, e.Outcome.Seen)
 		}
 	}

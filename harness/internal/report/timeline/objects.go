@@ -65,7 +65,8 @@ func (t *Timeline) addPod(pod *corev1.Pod, deleted bool) {
 		return
 	}
 	// Nothing in the API changes as a pod outstays its grace period, so that moment is foreseen.
-	due, overdue := t.since(pod.DeletionTimestamp.Add(teardownTime)), State{fmt.Sprintf("overdue %s+", teardownTime), Broken}
+	due := t.since(pod.DeletionTimestamp.Add(teardownTime))
+	overdue := State{fmt.Sprintf("overdue %s+", teardownTime), Broken}
 	if due <= t.Length {
 		t.set(Pods, pod.Name, string(pod.UID), overdue)
 	} else if lane := t.set(Pods, pod.Name, string(pod.UID), State{"terminating", Waiting}); lane != nil {

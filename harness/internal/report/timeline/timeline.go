@@ -95,7 +95,8 @@ func (t *Timeline) Add(e history.Entry) {
 	if t.Began == nil || t.ended {
 		return
 	}
-	t.Length, t.ended = max(t.Length, t.since(e.Time)), e.Ended
+	t.Length = max(t.Length, t.since(e.Time))
+	t.ended = e.Ended
 	switch {
 	case e.Object != nil:
 		t.addObject(e.Object)
@@ -112,7 +113,8 @@ func (t *Timeline) since(moment time.Time) time.Duration { return max(0, moment.
 func (t *Timeline) set(group Group, name, id string, state State) *Lane {
 	i := slices.IndexFunc(t.lanes, func(l *Lane) bool { return l.Group == group && l.Name == name && l.id == id })
 	if i < 0 && len(t.lanes) < mostLanes {
-		i, t.lanes = len(t.lanes), append(t.lanes, &Lane{Group: group, Name: name, id: id})
+		i = len(t.lanes)
+		t.lanes = append(t.lanes, &Lane{Group: group, Name: name, id: id})
 	}
 	if i < 0 {
 		t.Clipped = true
@@ -122,7 +124,8 @@ func (t *Timeline) set(group Group, name, id string, state State) *Lane {
 	// What was foreseen for later gives way to what has now been seen.
 	lane.changes = slices.DeleteFunc(lane.changes, func(c change) bool { return c.at >= t.Length })
 	if len(lane.changes) >= spansPerLane {
-		t.Clipped, lane.changes = true, append(lane.changes[:spansPerLane-2], change{lane.changes[spansPerLane-2].at, State{"changed too often to draw", Waiting}})
+		t.Clipped = true
+		lane.changes = append(lane.changes[:spansPerLane-2], change{lane.changes[spansPerLane-2].at, State{"changed too often to draw", Waiting}})
 	}
 	if n := len(lane.changes); n == 0 || lane.changes[n-1].State != state {
 		lane.changes = append(lane.changes, change{t.Length, state})

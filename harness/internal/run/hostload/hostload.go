@@ -75,7 +75,8 @@ func parse(stat string) (s sample) {
 func (m *Meter) add(s sample, now time.Time) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if m.recent = append(m.recent, s); len(m.recent) > int(overloaded.window/sampleEvery) {
+	m.recent = append(m.recent, s)
+	if len(m.recent) > int(overloaded.window/sampleEvery) {
 		m.recent = slices.Delete(m.recent, 0, 1)
 	}
 	if m.reached(overloaded) {
@@ -92,7 +93,8 @@ func (m *Meter) reached(l level) bool {
 	for _, s := range m.recent[len(m.recent)-count:] {
 		queue += s.queue
 	}
-	first, last := m.recent[len(m.recent)-count], m.recent[len(m.recent)-1]
+	first := m.recent[len(m.recent)-count]
+	last := m.recent[len(m.recent)-1]
 	return queue/float64(count) > l.queue && last.idleTicks-first.idleTicks < l.idle*(last.ticks-first.ticks)
 }
 

@@ -58,7 +58,9 @@ func (s *State) addBatch(ev *evidence.Set) {
 	for _, n := range ev.Slurm.Nodes {
 		s.SlurmNodes = append(s.SlurmNodes, SlurmNode{Name: n.Name, State: n.State, OutOfService: n.OutOfService(), Reason: n.Reason, BootTime: n.BootTime})
 		host := viewNode(&corev1.Node{}, ev.Facts[n.Name])
-		host.Name, host.Ready, host.object = n.Name, !n.Is("NOT_RESPONDING"), nil
+		host.Name = n.Name
+		host.Ready = !n.Is("NOT_RESPONDING")
+		host.object = nil
 		s.Nodes = append(s.Nodes, host)
 	}
 }
@@ -86,7 +88,8 @@ func viewContainer(status corev1.ContainerStatus) Container {
 		c.Waiting = waiting.Reason
 	}
 	if end := status.State.Terminated; end != nil {
-		c.ExitCode, c.FinishedAt = int(end.ExitCode), end.FinishedAt.Time
+		c.ExitCode = int(end.ExitCode)
+		c.FinishedAt = end.FinishedAt.Time
 	}
 	return c
 }

@@ -56,7 +56,8 @@ var releaseThenImage = regexp.MustCompile(`^(v\d+\.\d+\.\d+(?:-[\w.-]+)?)@(.+)$`
 
 // SetKueueImage takes IMAGE, or RELEASE@IMAGE.
 func (s *Set) SetKueueImage(value string) {
-	if s.KueueImage = value; releaseThenImage.MatchString(value) {
+	s.KueueImage = value
+	if releaseThenImage.MatchString(value) {
 		s.Kueue, s.KueueImage, _ = strings.Cut(value, "@")
 	}
 }

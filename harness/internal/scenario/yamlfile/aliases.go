@@ -30,7 +30,8 @@ func (x *expander) expand(node *yaml.Node, depth int) (*yaml.Node, error) {
 		return x.expand(node.Alias, depth+1)
 	}
 	expanded := *node
-	expanded.Anchor, expanded.Content = "", make([]*yaml.Node, len(node.Content))
+	expanded.Anchor = ""
+	expanded.Content = make([]*yaml.Node, len(node.Content))
 	for i, child := range node.Content {
 		var err error
 		if expanded.Content[i], err = x.expand(child, depth+1); err != nil {
@@ -69,7 +70,8 @@ func (x *expander) merge(mapping *yaml.Node) error {
 		}
 		for key, value := range Pairs(source) {
 			if _, has := seen[key.Value]; !has {
-				own, seen[key.Value] = append(own, key, value), key.Line
+				own = append(own, key, value)
+				seen[key.Value] = key.Line
 			}
 		}
 	}

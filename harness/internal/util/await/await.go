@@ -19,7 +19,8 @@ func Until(ctx context.Context, within time.Duration, what string, check func(co
 
 // Every is Until at another pace. Both times are stretched by the time scale.
 func Every(ctx context.Context, pace, within time.Duration, what string, check func(context.Context) error) error {
-	pace, within = timescale.Of(pace), timescale.Of(within)
+	pace = timescale.Of(pace)
+	within = timescale.Of(within)
 	bounded, cancel := context.WithTimeout(ctx, within)
 	defer cancel()
 	var last error

@@ -56,7 +56,10 @@ func (e *Error) Unwrap() error { return e.Err }
 func (c Command) Prepare(ctx context.Context) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, c.Args[0], c.Args[1:]...)
 	inherited := slices.DeleteFunc(os.Environ(), func(entry string) bool { return c.Unset != nil && c.Unset(entry) })
-	cmd.Dir, cmd.Env, cmd.Stdin, cmd.Stdout = c.Dir, slices.Concat(inherited, c.Env), c.Stdin, c.Stdout
+	cmd.Dir = c.Dir
+	cmd.Env = slices.Concat(inherited, c.Env)
+	cmd.Stdin = c.Stdin
+	cmd.Stdout = c.Stdout
 	// In a group of its own, a Ctrl-C reaches it through ctx alone, and cannot cut a clean-up short.
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGTERM) }
@@ -110,7 +113,8 @@ var plainWord = regexp.MustCompile(`^[\w@%+=:,./-]+$`)
 func Quote(args []string) string {
 	words := make([]string, len(args))
 	for i, arg := range args {
-		if words[i] = arg; !plainWord.MatchString(arg) {
+		words[i] = arg
+		if !plainWord.MatchString(arg) {
 			words[i] = "'" + strings.ReplaceAll(arg, "'", `'\''`) + "'"
 		}
 	}

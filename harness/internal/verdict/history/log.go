@@ -63,7 +63,9 @@ func (l *Log) For(scenario, arm string) Recorder {
 	return func(e Entry) {
 		l.mu.Lock()
 		defer l.mu.Unlock()
-		e.Time, e.Scenario, e.Arm = time.Now().UTC(), scenario, arm
+		e.Time = time.Now().UTC()
+		e.Scenario = scenario
+		e.Arm = arm
 		start := l.size()
 		encoder := json.NewEncoder(&l.unwritten)
 		encoder.SetEscapeHTML(false)

@@ -96,10 +96,14 @@ func (d *Detectors) poll(ctx context.Context, s *source) {
 		found, err := s.ask(ctx, ev)
 		for i := range found {
 			f := &found[i]
-			f.ID, f.Cause, f.Subject, f.Confidence = s.id, cmp.Or(f.Cause, detect.Unknown), cmp.Or(f.Subject, "cluster"), cmp.Or(f.Confidence, reports.Confirmed)
+			f.ID = s.id
+			f.Cause = cmp.Or(f.Cause, detect.Unknown)
+			f.Subject = cmp.Or(f.Subject, "cluster")
+			f.Confidence = cmp.Or(f.Confidence, reports.Confirmed)
 		}
 		d.mu.Lock()
-		if s.latest = found; err != nil && d.broken == nil {
+		s.latest = found
+		if err != nil && d.broken == nil {
 			d.broken = fmt.Errorf("the detector %s: %w", s.id, err)
 		}
 		d.mu.Unlock()

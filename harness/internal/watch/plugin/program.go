@@ -126,7 +126,8 @@ func (l launcher) String() string {
 
 func (l launcher) run(ctx context.Context, input []byte) (outcome, error) {
 	within := l.program.Within.Or(defaultWithin)
-	hung, limit := fmt.Errorf("%s hung: it had not ended after %s", l, within), within
+	hung := fmt.Errorf("%s hung: it had not ended after %s", l, within)
+	limit := within
 	if l.node != nil {
 		limit += defaultWithin // for the engine to pass on the node's own verdict
 	}
@@ -137,7 +138,10 @@ func (l launcher) run(ctx context.Context, input []byte) (outcome, error) {
 	full := func() { cutOff(fmt.Errorf("%s printed more than 4 MiB, and was ended", l)) }
 	stdout, stderr := capped{full: full}, capped{full: full}
 	cmd := l.command.Prepare(ctx)
-	cmd.Stdin, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = bytes.NewReader(input), &stdout, &stderr, lingerTime
+	cmd.Stdin = bytes.NewReader(input)
+	cmd.Stdout = &stdout
+	cmd.Stderr = &stderr
+	cmd.WaitDelay = lingerTime
 	start := time.Now()
 	err := cmd.Run()
 	if cmd.Process != nil {

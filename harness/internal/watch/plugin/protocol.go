@@ -32,7 +32,8 @@ func (l launcher) findings(o outcome, protocol scenario.Protocol) ([]reports.Fin
 	}
 	for i := range found {
 		f := &found[i]
-		f.Cause, f.Summary = cmp.Or(f.Cause, f.ID), cmp.Or(f.Summary, "it reports a problem")
+		f.Cause = cmp.Or(f.Cause, f.ID)
+		f.Summary = cmp.Or(f.Summary, "it reports a problem")
 		if f.Subject == "" && l.node != nil {
 			f.Subject = "node/" + l.node.Name
 		}

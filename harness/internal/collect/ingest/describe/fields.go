@@ -29,7 +29,8 @@ func Parse(lines []paste.Line) (fields Fields) {
 			end++
 		}
 		key, value, _ := strings.Cut(lines[i].Trimmed(), ":")
-		fields, i = append(fields, Field{key, strings.TrimSpace(value), lines[i+1 : end]}), end
+		fields = append(fields, Field{key, strings.TrimSpace(value), lines[i+1 : end]})
+		i = end
 	}
 	return fields
 }

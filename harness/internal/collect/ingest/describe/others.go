@@ -17,7 +17,8 @@ var nodeCondition = regexp.MustCompile(`^(\w+)\s+(True|False|Unknown)(?:\s+\w{3}
 // Node returns a node.
 func (fields Fields) Node() *corev1.Node {
 	node := &corev1.Node{ObjectMeta: fields.meta()}
-	node.Status.Capacity, node.Status.Allocatable = resources(fields.Get("Capacity")), resources(fields.Get("Allocatable"))
+	node.Status.Capacity = resources(fields.Get("Capacity"))
+	node.Status.Allocatable = resources(fields.Get("Allocatable"))
 	node.Status.NodeInfo.KubeletVersion = fields.Get("System Info").children().Get("Kubelet Version").Value
 	for _, taint := range fields.Get("Taints").list() {
 		pair, effect, _ := strings.Cut(taint, ":")
@@ -36,11 +37,13 @@ func (fields Fields) Node() *corev1.Node {
 // Job returns a Job.
 func (fields Fields) Job() *batchv1.Job {
 	job := &batchv1.Job{ObjectMeta: fields.meta()}
-	job.Spec.Parallelism, job.Spec.Suspend = new(fields.Get("Parallelism").number()), new(fields.Get("Suspend").Value == "true")
+	job.Spec.Parallelism = new(fields.Get("Parallelism").number())
+	job.Spec.Suspend = new(fields.Get("Suspend").Value == "true")
 	if completions := fields.Get("Completions").number(); completions > 0 {
 		job.Spec.Completions = &completions
 	}
-	job.Status.Active, job.Status.CompletedIndexes = fields.Get("Pods Statuses").number(), fields.Get("Completed Indexes").text()
+	job.Status.Active = fields.Get("Pods Statuses").number()
+	job.Status.CompletedIndexes = fields.Get("Completed Indexes").text()
 	if failed := fields.Get("Failed Indexes").text(); failed != "" {
 		job.Status.FailedIndexes = &failed
 	}

@@ -32,7 +32,8 @@ func (fields Fields) Pod() (pod *corev1.Pod, overdue *time.Duration) {
 			pod.Status.Conditions = append(pod.Status.Conditions, corev1.PodCondition{Type: corev1.PodConditionType(words[0]), Status: corev1.ConditionStatus(words[1])})
 		}
 	}
-	pod.Status.Reason, pod.Status.Message = fields.Get("Reason").Value, fields.Get("Message").text()
+	pod.Status.Reason = fields.Get("Reason").Value
+	pod.Status.Message = fields.Get("Message").text()
 	pod.Status.NominatedNodeName = fields.Get("NominatedNodeName").Value
 	if grace, err := time.ParseDuration(fields.Get("Termination Grace Period").Value); err == nil {
 		pod.DeletionGracePeriodSeconds = new(int64(grace.Seconds()))

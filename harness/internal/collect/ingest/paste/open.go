@@ -51,7 +51,8 @@ func doubleSpaced(head []byte) bool {
 		if !blank && !lastBlank {
 			return false
 		}
-		if lastBlank = blank; !blank {
+		lastBlank = blank
+		if !blank {
 			filled++
 		}
 	}

@@ -84,16 +84,20 @@ func (r *Reader) readLine() (Line, bool) {
 		end = bytes.IndexByte(r.buffer[r.start:], '\n')
 	}
 	if end < 0 {
-		if end = len(r.buffer) - r.start; end == 0 {
+		end = len(r.buffer) - r.start
+		if end == 0 {
 			return Line{}, false
 		}
 	}
 	if end > MostLineBytes {
-		r.err, r.buffer, r.start = LimitError{fmt.Sprintf("line %d is longer than %d MiB", r.newlines+1, MostLineBytes>>20)}, nil, 0
+		r.err = LimitError{fmt.Sprintf("line %d is longer than %d MiB", r.newlines+1, MostLineBytes>>20)}
+		r.buffer = nil
+		r.start = 0
 		return Line{}, false
 	}
 	text := string(r.buffer[r.start : r.start+end])
-	r.start, r.newlines = min(r.start+end+1, len(r.buffer)), r.newlines+1
+	r.start = min(r.start+end+1, len(r.buffer))
+	r.newlines = r.newlines + 1
 	return Line{Text: clean(text), Number: r.newlines}, true
 }
 
@@ -110,7 +114,8 @@ func (r *Reader) fill(wanted int) {
 	if len(r.buffer)-r.start >= wanted || r.err != nil {
 		return
 	}
-	r.buffer, r.start = r.buffer[:copy(r.buffer, r.buffer[r.start:])], 0
+	r.buffer = r.buffer[:copy(r.buffer, r.buffer[r.start:])]
+	r.start = 0
 	for len(r.buffer) < 2*wanted && r.err == nil {
 		r.buffer = slices.Grow(r.buffer, sniffBytes)
 		n := r.readSource(r.buffer[len(r.buffer):cap(r.buffer)])
@@ -120,7 +125,8 @@ func (r *Reader) fill(wanted int) {
 
 func (r *Reader) readSource(into []byte) (n int) {
 	n, r.err = r.source.Read(into)
-	if r.total += int64(n); r.total > MostBytes {
+	r.total += int64(n)
+	if r.total > MostBytes {
 		r.err = LimitError{fmt.Sprintf("it is larger than %d GiB", MostBytes>>30)}
 	}
 	return n
@@ -130,7 +136,8 @@ func (r *Reader) readSource(into []byte) (n int) {
 func (r *Reader) Read(into []byte) (int, error) {
 	r.fill(bulkBytes / 2)
 	n := copy(into, r.buffer[r.start:])
-	r.start, r.newlines = r.start+n, r.newlines+bytes.Count(into[:n], []byte{'\n'})
+	r.start = r.start + n
+	r.newlines = r.newlines + bytes.Count(into[:n], []byte{'\n'})
 	if n == 0 {
 		return 0, r.err
 	}
@@ -142,9 +149,11 @@ func (r *Reader) Newlines() int { return r.newlines }
 
 // Unread takes back what a decoder read and did not use.
 func (r *Reader) Unread(unused []byte, failed bool) {
-	r.newlines, r.mending = r.newlines-bytes.Count(unused, []byte{'\n'}), failed
+	r.newlines = r.newlines - bytes.Count(unused, []byte{'\n'})
+	r.mending = failed
 	if len(unused) > r.start {
-		r.buffer, r.start = slices.Concat(unused, r.buffer[r.start:]), 0
+		r.buffer = slices.Concat(unused, r.buffer[r.start:])
+		r.start = 0
 		return
 	}
 	r.start -= copy(r.buffer[r.start-len(unused):], unused)

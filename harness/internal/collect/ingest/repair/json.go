@@ -96,7 +96,8 @@ func (j *JSON) endString() {
 	if !quoted.IsValid() {
 		quoted, _ = jsontext.AppendQuote(nil, j.text) // it replaces what is not UTF-8
 	}
-	if j.inString = false; j.inObject() && !j.named {
+	j.inString = false
+	if j.inObject() && !j.named {
 		j.key = quoted
 	} else {
 		j.value(quoted)
@@ -113,16 +114,21 @@ func (j *JSON) value(text []byte) {
 		}
 		j.open[last].filled = true
 	}
-	j.out, j.owed = append(j.out, strings.Repeat("\n", j.owed)...), 0
+	j.out = append(j.out, strings.Repeat("\n", j.owed)...)
+	j.owed = 0
 	if j.inObject() {
 		j.out = append(append(j.out, j.key...), ':')
 	}
-	j.out, j.key, j.named, j.started = append(j.out, text...), nil, false, true
+	j.out = append(j.out, text...)
+	j.key = nil
+	j.named = false
+	j.started = true
 }
 
 func (j *JSON) begin(opener byte) {
 	if j.inObject() && !j.named {
-		j.key, j.named = []byte(`""`), true
+		j.key = []byte(`""`)
+		j.named = true
 	}
 	j.value([]byte{opener})
 	j.open = append(j.open, container{closer: opener + 2}) // in ASCII each closer is two after its opener
@@ -141,7 +147,8 @@ func (j *JSON) end(closer byte) {
 
 func (j *JSON) closeTo(depth int) {
 	for len(j.open) > depth {
-		j.out, j.open = append(j.out, j.open[len(j.open)-1].closer), j.open[:len(j.open)-1]
+		j.out = append(j.out, j.open[len(j.open)-1].closer)
+		j.open = j.open[:len(j.open)-1]
 	}
 }
 

@@ -75,7 +75,8 @@ func (s *salvage) value(lines []paste.Line, depth int) *yaml.Node {
 		switch {
 		case list && isItem(entry[0]):
 			entry[0].Text = strings.Replace(entry[0].Text, "-", " ", 1)
-			node.Kind, node.Content = yaml.SequenceNode, append(node.Content, s.value(entry, depth+1))
+			node.Kind = yaml.SequenceNode
+			node.Content = append(node.Content, s.value(entry, depth+1))
 		case list:
 			s.unread = append(s.unread, entry[0].Number)
 		default:
@@ -89,7 +90,8 @@ func split(lines []paste.Line, list bool) (entries [][]paste.Line) {
 	start := 0
 	for i, line := range lines {
 		if i > 0 && line.Indent() <= lines[0].Indent() && (list || !isItem(line)) {
-			entries, start = append(entries, lines[start:i]), i
+			entries = append(entries, lines[start:i])
+			start = i
 		}
 	}
 	return append(entries, lines[start:])
