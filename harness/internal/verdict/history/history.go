@@ -27,6 +27,10 @@ type Entry struct {
 	Step    *Step    `json:"step,omitempty"`
 	Object  *Object  `json:"object,omitempty"`
 	Facts   *Facts   `json:"facts,omitempty"`
+	// Call, Command and Fault are what the step before them did.
+	Call    *Call    `json:"call,omitempty"`
+	Command *Command `json:"command,omitempty"`
+	Fault   *Fault   `json:"fault,omitempty"`
 	// Symptom is recorded once it has held for its time.
 	Symptom *Symptom `json:"symptom,omitempty"`
 	// Finding is recorded when it appears or its details change, and Withdrawn when it is no longer reported.
