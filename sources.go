@@ -10,9 +10,7 @@ import "embed"
 //go:embed harness/internal/agent harness/internal/evidence/nodefacts harness/internal/util/timescale
 var AgentSources embed.FS
 
-// AwaitSources is the same for wedge-await.
+// AwaitSources is empty.
 //
-//go:embed go.mod go.sum harness/cmd/wedge-await harness/internal/util/command/*.go harness/internal/scenario/condition/*.go
-//go:embed harness/internal/collect/condor/*.go harness/internal/evidence/*.go harness/internal/util/hostlist/*.go
-//go:embed harness/internal/evidence/nodefacts/*.go harness/internal/collect/slurm/*.go harness/internal/util/suggest/*.go harness/internal/util/timescale/*.go
+// Deprecated: a bundle carries Wedge itself, and no other program judges conditions.
 var AwaitSources embed.FS

@@ -62,7 +62,7 @@ install kueue "$kueue_image"
 for namespace in jobset-system kueue-system; do
   kubectl wait --namespace $namespace --all deployments --for condition=Available --timeout 3m </dev/null
 done
-until kubectl create --dry-run=server --filename - <fixtures/repro/probe.yaml; do
+until kubectl create --dry-run=server --filename - <hack/probe.yaml; do
   ((SECONDS < 600)) || exit 3
   sleep 0.5
 done

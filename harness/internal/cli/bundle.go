@@ -14,11 +14,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/wedge/wedge/harness/internal/handoff/bundle"
-	"github.com/wedge/wedge/harness/internal/handoff/repro"
-	"github.com/wedge/wedge/harness/internal/lab/images"
 	"github.com/wedge/wedge/harness/internal/run"
 	"github.com/wedge/wedge/harness/internal/scenario"
-	"github.com/wedge/wedge/harness/internal/util/progress"
 	"github.com/wedge/wedge/reports"
 )
 
@@ -30,12 +27,8 @@ func bundleCommand() *cobra.Command {
 	cmd.Flags().BoolVar(&options.Anonymize, "anonymize", false, "also replace names, hosts and addresses")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		options.Dir = args[0]
-		options.Repro = func(dir string, doc *scenario.Document, arm string, recorded reports.Scenario) (warnings []string, err error) {
-			store, err := images.Open(images.Auto, progress.New(cmd.ErrOrStderr()))
-			if err == nil {
-				warnings, err = repro.Write(cmd.Context(), dir, repro.Options{Scenario: doc, Arm: arm, Recorded: recorded, Store: store})
-			}
-			return warnings, inconclusive(err)
+		options.Repro = func(string, *scenario.Document, string, reports.Scenario) ([]string, error) {
+			return []string{"this build writes no repro.sh; run the bundle with `wedge replay`"}, nil
 		}
 		path, warnings, err := bundle.Create(options)
 		if err != nil {

@@ -1,7 +1,6 @@
 package scenario
 
 import (
-	"encoding/json"
 	"os"
 	"path/filepath"
 	"strings"
@@ -125,33 +124,5 @@ spec:
 	checkCopies(t, doc)
 	if _, err := LoadConfined(doc.File); err == nil || !strings.Contains(err.Error(), "s.yaml:9: ../common/a.yaml is outside the scenario's folder") {
 		t.Errorf("confined: %v", err)
-	}
-}
-
-func TestConditionsCompileWithoutTheirScenario(t *testing.T) {
-	for _, name := range shipped(t) {
-		doc, err := Load(name)
-		must(t, err)
-		for _, arm := range doc.Arms {
-			saved, err := json.Marshal(doc.Conditions(arm, "1.2.3"))
-			must(t, err)
-			var definitions condition.Definitions
-			must(t, json.Unmarshal(saved, &definitions))
-			env, err := definitions.Env()
-			if err == nil {
-				_, err = env.CompileTest(arm.Symptom.When.Source)
-			}
-			if err != nil {
-				t.Errorf("%s, %s: %v", name, arm.Name, err)
-			}
-		}
-	}
-	doc := mustLoad(t, sample, sampleJob)
-	env, err := doc.Conditions(doc.Arms[2], "1.2.3").Env()
-	must(t, err)
-	test, err := env.CompileTest(`params.slow && params.cycles == 3 && params.flag == "-u" && labVersion.olderThan("1.3")`)
-	must(t, err)
-	if holds, err := test.Holds(condition.Input{}); !holds || err != nil {
-		t.Errorf("the variant's parameters: %v, %v", holds, err)
 	}
 }

@@ -37,15 +37,6 @@ func (s *Store) Agent(ctx context.Context, withGPUs bool) (string, error) {
 	})
 }
 
-// Judge compiles wedge-await, which a bundle carries, and returns its folder.
-func (s *Store) Judge(ctx context.Context) (string, error) {
-	return s.cached(ctx, "await-"+digest(contents(wedge.AwaitSources, "."), runtime.GOARCH), func(dir string) error {
-		return s.log.Do("building the program that judges conditions for repro.sh", func() error {
-			return compile(ctx, wedge.AwaitSources, "wedge-await", false, dir)
-		})
-	})
-}
-
 // compile writes dir/bin/program, with no path of this host in it.
 func compile(ctx context.Context, sources fs.FS, program string, cgo bool, dir string) error {
 	source := filepath.Join(dir, "source")
