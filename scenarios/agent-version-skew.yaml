@@ -10,17 +10,17 @@ spec:
     pods come and go while jobs stay in Created. The operator installs the agent
     only when it starts.
   standIns:
-    - "Thorium's server, operator and agent: shell scripts that log the real agent's fields"
+    - "Thorium's server, operator and agent: shell scripts that log the real agent's fields, in its colours"
   lab:
     kind: {workers: 1}
   params: {version: 1.6.0}
   let:
     exited: pods.filter(p, p.job == "agents" && p.phase == "Succeeded")
-    claimed: pods.exists(p, p.log.contains("claimed=job-1"))
+    claimed: pods.exists(p, p.log.matches('reaction.*job.*"job-1"'))
 
   given:
-    - apply: {file: "builtin:workloads/versioned-agents.yaml", with: {version: 1.5.1}}
-    - {wait: 'exited.exists(p, p.log.contains("limbo_left=1"))', note: an idle agent exits 0}
+    - apply: {file: "builtin:workloads/versioned-agents.yaml", with: {version: 1.5.1, log: coloured}}
+    - {wait: 'exited.exists(p, p.log.matches("limbo_left[^ ]*=[^ ]*1"))', note: an idle agent exits 0}
   when:
     - note: upgrade the server
       cause: true

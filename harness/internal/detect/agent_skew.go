@@ -36,10 +36,15 @@ var agentVersionSkew = Detector{
 // Thorium's fields, with its spelling. An agent whose version is right goes on to count limbo_left down, or claims a job.
 var (
 	agentNeedsUpdate = regexp.MustCompile(`\bupdate_needed?"?[=:] ?true\b`)
-	agentAtWork      = regexp.MustCompile(`\blimbo_left"?[=:]|\bclaimed=`)
+	agentAtWork      = regexp.MustCompile(`\blimbo_left"?[=:]|\breaction"?[=:] ?"[^"]+"[, ]+"?job"?[=:]`)
 	agentVersion     = regexp.MustCompile(`\bcurrent"?[=:] ?"?([^\s",]+)`)
 	serverVersion    = regexp.MustCompile(`\bnew"?[=:] ?"?([^\s",]+)`)
 )
+
+// IsAgentReport tells whether a line shows that an agent needs an update, or that it does not.
+func IsAgentReport(line string) bool {
+	return agentNeedsUpdate.MatchString(line) || agentAtWork.MatchString(line)
+}
 
 type agentReport struct {
 	pod  *corev1.Pod
@@ -53,7 +58,7 @@ func (in Input) latestAgentReports() map[string]agentReport {
 	for _, pod := range slices.Concat(in.GonePods, in.Pods) {
 		for _, log := range in.logs[pod.UID] {
 			for _, line := range log.Lines {
-				if (agentNeedsUpdate.MatchString(line) || agentAtWork.MatchString(line)) && !log.LastLine.Before(latest[pod.Spec.NodeName].log.LastLine) {
+				if IsAgentReport(line) && !log.LastLine.Before(latest[pod.Spec.NodeName].log.LastLine) {
 					latest[pod.Spec.NodeName] = agentReport{pod, log, line}
 				}
 			}

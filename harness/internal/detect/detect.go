@@ -114,7 +114,36 @@ func kubectl(object metav1.Object, verb string) string {
 }
 
 func onNode(node, command string) string {
-	return fmt.Sprintf("on %s: %s", cmp.Or(node, "its node"), command)
+	if node == "" || node == evidence.SomeNode {
+		node = "its node"
+	}
+	return fmt.Sprintf("on %s: %s", node, command)
+}
+
+// nodeName is for a sentence.
+func nodeName(node string) string {
+	if node == "" || node == evidence.SomeNode {
+		return "an unknown node"
+	}
+	return node
+}
+
+func confirmedIf(settled bool) reports.Confidence {
+	if settled {
+		return reports.Confirmed
+	}
+	return reports.Likely
+}
+
+// setDetail leaves out what is not known.
+func setDetail(f *Finding, name, value string) {
+	if value == "" {
+		return
+	}
+	if f.Details == nil {
+		f.Details = map[string]string{}
+	}
+	f.Details[name] = value
 }
 
 func rounded(d time.Duration) time.Duration { return d.Truncate(time.Second) }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -70,75 +69,63 @@ var gpuDoubleAllocated = Detector{
 	ID:      "gpu-double-allocated",
 	Summary: "NVML lists processes of two pods on one GPU.",
 	Causes:  []Cause{{"force-deleted-holder", "One of the pods is gone from the API, but its process cannot be killed."}},
-	detect: perGPU(Input.sharedAfterForce, func(in Input, node string, gpu nodefacts.GPU) (Finding, bool) {
-		for _, holder := range gpu.Processes {
-			// Any force-deleted pod lives on for a moment; only an unkillable one goes on holding its GPU.
-			if holder.PodUID == "" || in.Pod(holder.PodUID) != nil || len(in.Facts[node].BlockedIn(holder.PodUID)) == 0 {
-				continue
-			}
-			for _, newcomer := range gpu.Processes {
-				if pod := in.Pod(newcomer.PodUID); pod != nil {
-					return Finding{Cause: "force-deleted-holder", Confidence: reports.Confirmed,
-						Summary: fmt.Sprintf("%s was given GPU %d of %s, which process %d of a deleted pod still holds", pod.Name, gpu.Index, node, holder.PID),
-						Details: map[string]string{"pid": strconv.Itoa(holder.PID), "pod": pod.Name},
-						Evidence: []reports.Evidence{quote("NVML on "+node, fmt.Sprintf("%s: process %d of pod %s, which the API does not have, and process %d of %s",
-							gpu.UUID, holder.PID, holder.PodUID, newcomer.PID, pod.Name))},
-						Next: onNode(node, "nvidia-smi --query-compute-apps=gpu_uuid,pid --format=csv")}, true
-				}
-			}
-		}
-		return Finding{}, false
-	}),
-}
-
-// XIDs that blame the application, and which NVIDIA's device plugin also passes over.
-var applicationXIDs = []int{13, 31, 43, 45, 68, 109}
-
-var gpuUnhealthy = Detector{
-	ID:      "gpu-unhealthy",
-	Summary: "NVML says that a GPU needs a reset or a reboot, or has raised an XID that is not the application's fault.",
-	Causes: []Cause{
-		{"xid", "The driver reported an error of the GPU."},
-		{"fallen-off-bus", "The GPU no longer answers (XID 79)."},
-	},
-	detect: perGPU(Input.reportedGPUs, func(_ Input, node string, gpu nodefacts.GPU) (Finding, bool) {
-		critical := slices.DeleteFunc(slices.Clone(gpu.XIDs), func(xid int) bool { return slices.Contains(applicationXIDs, xid) })
-		if !gpu.Broken() && len(critical) == 0 {
-			return Finding{}, false
-		}
-		f := Finding{Cause: "xid", Confidence: reports.Confirmed, Remedy: "recover-gpu", Details: map[string]string{},
-			Summary: "needs a reset", Next: onNode(node, "nvidia-smi -q -i "+gpu.UUID),
-			Evidence: []reports.Evidence{quote("NVML on "+node, fmt.Sprintf("%s: XIDs %v, %d uncorrected ECC errors, lost %t, recovery action %q",
-				gpu.UUID, gpu.XIDs, gpu.ECCErrors, gpu.Lost, gpu.Recovery))}}
-		if gpu.Lost {
-			f.Cause, f.Summary = "fallen-off-bus", "has fallen off the bus and needs a reboot"
-		} else if gpu.Recovery == nodefacts.NeedsReboot {
-			f.Summary = "needs a reboot"
-		}
-		if len(critical) > 0 {
-			f.Details["xid"] = strconv.Itoa(critical[len(critical)-1])
-			f.Summary += " (XID " + f.Details["xid"] + ")"
-		} else if !gpu.Lost {
-			f.Confidence = reports.Likely // raised before anyone listened
-		}
-		f.Summary = fmt.Sprintf("GPU %d of %s, %s, %s", gpu.Index, node, gpu.UUID, f.Summary)
-		return f, true
-	}),
-}
-
-// perGPU examines each GPU that NVML lists, and leaves the nodes that were not read to unread.
-func perGPU(unread func(Input) []Finding, examine func(in Input, node string, gpu nodefacts.GPU) (Finding, bool)) func(Input) []Finding {
-	return func(in Input) (findings []Finding) {
+	detect: func(in Input) (findings []Finding) {
 		for node, facts := range in.Facts {
 			for _, gpu := range facts.GPUs {
-				if f, ok := examine(in, node, gpu); ok {
-					f.Subject = fmt.Sprintf("gpu/%s/%d", node, gpu.Index)
-					f.Details["node"] = node
-					f.Details["uuid"] = gpu.UUID
+				if f, ok := in.doubleAllocation(node, gpu); ok {
 					findings = append(findings, f)
 				}
 			}
 		}
-		return append(findings, unread(in)...)
+		return append(findings, in.sharedAfterForce()...)
+	},
+}
+
+func (in Input) doubleAllocation(node string, gpu nodefacts.GPU) (Finding, bool) {
+	for _, holder := range gpu.Processes {
+		// Any force-deleted pod lives on for a moment; only an unkillable one goes on holding its GPU.
+		if holder.PodUID == "" || in.Pod(holder.PodUID) != nil || len(in.Facts[node].BlockedIn(holder.PodUID)) == 0 {
+			continue
+		}
+		for _, newcomer := range gpu.Processes {
+			pod := in.Pod(newcomer.PodUID)
+			if pod == nil {
+				continue
+			}
+			seen := fmt.Sprintf("%s: process %d of pod %s, which the API does not have, and process %d of %s", gpu.UUID, holder.PID, holder.PodUID, newcomer.PID, pod.Name)
+			return Finding{
+				Cause:      "force-deleted-holder",
+				Confidence: reports.Confirmed,
+				Subject:    fmt.Sprintf("gpu/%s/%d", node, gpu.Index),
+				Summary:    fmt.Sprintf("%s was given GPU %d of %s, which process %d of a deleted pod still holds", pod.Name, gpu.Index, node, holder.PID),
+				Details:    map[string]string{"pid": strconv.Itoa(holder.PID), "pod": pod.Name, "node": node, "uuid": gpu.UUID},
+				Evidence:   []reports.Evidence{quote("NVML on "+node, seen)},
+				Next:       onNode(node, "nvidia-smi --query-compute-apps=gpu_uuid,pid --format=csv"),
+			}, true
+		}
 	}
+	return Finding{}, false
+}
+
+// sharedAfterForce has only nvidia-smi's list, which does not say whose a process is.
+func (in Input) sharedAfterForce() (findings []Finding) {
+	if in.Excerpt == nil || len(in.Excerpt.ForceDeletions) == 0 {
+		return nil
+	}
+	forced, first, reported := in.Excerpt.ForceDeletions[0], map[string]evidence.GPUUser{}, map[string]bool{}
+	for _, user := range in.Excerpt.GPUUsers {
+		node := cmp.Or(user.Node, evidence.SomeNode)
+		subject := "gpu/" + node + "/" + user.Device
+		other, shared := first[subject]
+		if !shared {
+			first[subject] = user
+		} else if other.PID != user.PID && !reported[subject] {
+			reported[subject] = true
+			findings = append(findings, Finding{Cause: "force-deleted-holder", Confidence: reports.Likely, Subject: subject,
+				Summary:  fmt.Sprintf("processes %s and %s share GPU %s of %s, after a pod was deleted by force", other.PID, user.PID, user.Device, node),
+				Evidence: []reports.Evidence{quote(forced.Source, forced.Text), quote(other.Source, other.Text), quote(user.Source, user.Text)},
+				Next:     onNode(node, fmt.Sprintf("grep -H kubepods /proc/%s/cgroup /proc/%s/cgroup", other.PID, user.PID))})
+		}
+	}
+	return findings
 }

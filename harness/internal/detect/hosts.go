@@ -16,72 +16,63 @@ var repeatOffenderHost = Detector{
 	Summary: "Nodes on one physical host have failed `hostFailures` times, and the host still carries a node.",
 	Causes:  []Cause{{"host-failure", "They stopped reporting with no notice, outside maintenance, and were not spot nodes."}},
 	detect: func(in Input) (findings []Finding) {
-		for host, failures := range FailuresByHost(in.Set) {
+		for host, failures := range failuresByHost(in.disruptions) {
 			nodes := NodesOnHost(in.Set, host)
-			if len(failures) < in.HostFailures || len(nodes) == 0 {
-				continue
+			// Files need not list the nodes.
+			if len(failures) >= in.HostFailures && (len(nodes) > 0 || in.Excerpt != nil) {
+				findings = append(findings, repeatOffender(host, failures, nodes))
 			}
-			f := Finding{Cause: "host-failure", Confidence: reports.Confirmed, Subject: "host/" + host, Remedy: "quarantine-host",
-				Summary: fmt.Sprintf("host %s has failed %d times, and still carries %s", host, len(failures), strings.Join(nodes, ", ")),
-				Details: map[string]string{"host": host, "failures": strconv.Itoa(len(failures))},
-				Next:    "kubectl get nodes -l " + evidence.HostLabel + "=" + host}
-			for _, failure := range failures {
-				f.Evidence = append(f.Evidence, quote("node/"+failure.Node, "stopped reporting at "+clock(failure.Time)))
-			}
-			findings = append(findings, f)
 		}
-		return append(findings, in.recordedOffenders()...)
+		return findings
 	},
 }
 
-// Records this close together are of one outage.
-const oneOutage = 10 * time.Minute
-
-// recordedOffenders is for evidence with no NodeStates.
-func (in Input) recordedOffenders() (findings []Finding) {
-	outages, announced := map[string][]evidence.Disruption{}, map[string]time.Time{}
-	for _, d := range slices.SortedStableFunc(slices.Values(in.Disruptions), func(a, b evidence.Disruption) int { return a.Time.Compare(b.Time) }) {
-		node, past := in.nodes[d.Node], outages[d.Host]
-		switch {
-		case d.Kind == evidence.Preemption || d.Kind == evidence.Maintenance:
-			announced[d.Node] = d.Time
-		case d.Host == "" || len(past) > 0 && d.Time.Sub(past[len(past)-1].Time) < oneOutage:
-		case d.Kind == evidence.NotReady && (d.Time.Sub(announced[d.Node]) < lookBack || node != nil && evidence.SignsOf(node).Spot):
-		default:
-			outages[d.Host] = append(past, d)
+func repeatOffender(host string, failures []evidence.Disruption, nodes []string) Finding {
+	f := Finding{
+		Cause:      "host-failure",
+		Confidence: reports.Confirmed,
+		Subject:    "host/" + host,
+		Remedy:     "quarantine-host",
+		Summary:    fmt.Sprintf("host %s has failed %d times", host, len(failures)),
+		Details:    map[string]string{"host": host, "failures": strconv.Itoa(len(failures))},
+		Next:       "kubectl get nodes -l " + evidence.HostLabel + "=" + host,
+	}
+	if len(nodes) > 0 {
+		f.Summary += ", and still carries " + strings.Join(nodes, ", ")
+	}
+	for _, failure := range failures {
+		f.Evidence = append(f.Evidence, quote(failure.Source, failure.Text))
+		// Without a watch, a notice may have come and gone unrecorded.
+		if failure.Kind != evidence.HostError && !failure.Watched {
+			f.Confidence = reports.Likely
 		}
 	}
-	for host, failures := range outages {
-		if len(failures) < in.HostFailures {
-			continue
-		}
-		f := Finding{Cause: "host-failure", Confidence: reports.Confirmed, Subject: "host/" + host,
-			Summary: fmt.Sprintf("host %s has failed %d times", host, len(failures)), Details: map[string]string{"host": host, "failures": strconv.Itoa(len(failures))},
-			Next: "kubectl get nodes -l " + evidence.HostLabel + "=" + host}
-		for _, failure := range failures {
-			f.Evidence = append(f.Evidence, quote(failure.Source, failure.Text))
-			if failure.Kind != evidence.HostError {
-				f.Confidence = reports.Likely
-			}
-		}
-		findings = append(findings, f)
-	}
-	return findings
+	return f
 }
 
-// FailuresByHost lists each host's unannounced outages. Nodes that are down together make one outage.
-func FailuresByHost(ev *evidence.Set) map[string][]evidence.NodeState {
-	failures, previous := map[string][]evidence.NodeState{}, map[string]evidence.NodeState{}
-	for _, state := range ev.NodeStates {
-		alreadyOut := false
-		for _, other := range previous {
-			alreadyOut = alreadyOut || other.Host == state.Host && !other.Ready
+// Records this close together are of one outage, unless a watch saw the first one end.
+const oneOutage = 10 * time.Minute
+
+// FailuresByHost lists each host's unannounced outages, oldest first. Nodes that are down together make one outage.
+func FailuresByHost(ev *evidence.Set) map[string][]evidence.Disruption {
+	return failuresByHost(ev.AllDisruptions())
+}
+
+func failuresByHost(disruptions []evidence.Disruption) map[string][]evidence.Disruption {
+	failures := map[string][]evidence.Disruption{}
+	announcements := map[string]evidence.Disruption{}
+	byTime := func(a, b evidence.Disruption) int { return a.Time.Compare(b.Time) }
+	for _, d := range slices.SortedStableFunc(slices.Values(disruptions), byTime) {
+		if d.Kind != evidence.HostError && d.Kind != evidence.NotReady {
+			announcements[d.Node] = d
+			continue
 		}
-		announced := state.Spot || state.Notice || state.Maintenance
-		if state.Host != "" && previous[state.Node].Ready && !state.Ready && !announced && !alreadyOut {
-			failures[state.Host] = append(failures[state.Host], state)
+		announcement, announced := announcements[d.Node]
+		expected := d.Kind == evidence.NotReady && (d.Spot || announced && announcement.LastsUntil(d.Time, lookBack))
+		alreadyDown := slices.ContainsFunc(failures[d.Host], func(earlier evidence.Disruption) bool { return earlier.LastsUntil(d.Time, oneOutage) })
+		if d.Host != "" && !expected && !alreadyDown {
+			failures[d.Host] = append(failures[d.Host], d)
 		}
-		previous[state.Node] = state
 	}
 	return failures
 }

@@ -1,7 +1,9 @@
 package detect
 
 import (
+	"regexp"
 	"slices"
+	"strings"
 
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -20,13 +22,15 @@ type index struct {
 	// owned has the pods that the API still has.
 	owned map[types.UID][]*corev1.Pod
 	// members has each JobSet's pods, the deleted ones first.
-	members map[types.NamespacedName][]*corev1.Pod
-	gone    map[*corev1.Pod]bool
+	members     map[types.NamespacedName][]*corev1.Pod
+	gone        map[*corev1.Pod]bool
+	disruptions []evidence.Disruption
 }
 
 func newIndex(set *evidence.Set) *index {
 	x := &index{nodes: map[string]*corev1.Node{}, jobs: map[types.UID]*batchv1.Job{}, events: map[types.UID][]*corev1.Event{},
 		logs: map[types.UID][]evidence.Log{}, owned: map[types.UID][]*corev1.Pod{}, members: map[types.NamespacedName][]*corev1.Pod{}, gone: map[*corev1.Pod]bool{}}
+	x.disruptions = set.AllDisruptions()
 	for _, node := range set.Nodes {
 		x.nodes[node.Name] = node
 	}
@@ -37,6 +41,7 @@ func newIndex(set *evidence.Set) *index {
 		x.events[event.InvolvedObject.UID] = append(x.events[event.InvolvedObject.UID], event)
 	}
 	for _, log := range set.Logs {
+		log.Lines = withoutColour(log.Lines)
 		x.logs[types.UID(log.PodUID)] = append(x.logs[types.UID(log.PodUID)], log)
 	}
 	for i, pod := range slices.Concat(set.GonePods, set.Pods) {
@@ -55,4 +60,17 @@ func newIndex(set *evidence.Set) *index {
 
 func (x *index) eventsOf(pod *corev1.Pod, reasons ...string) []*corev1.Event {
 	return slices.DeleteFunc(slices.Clone(x.events[pod.UID]), func(e *corev1.Event) bool { return !slices.Contains(reasons, e.Reason) })
+}
+
+var colourCode = regexp.MustCompile(`\x1b\[[0-9;]*m`)
+
+// withoutColour is for programs that colour their log even where it goes to no terminal.
+func withoutColour(lines []string) []string {
+	plain := slices.Clone(lines)
+	for i, line := range lines {
+		if strings.Contains(line, "\x1b") {
+			plain[i] = colourCode.ReplaceAllString(line, "")
+		}
+	}
+	return plain
 }

@@ -6,97 +6,12 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"time"
 
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/wedge/wedge/harness/internal/evidence"
 	"github.com/wedge/wedge/reports"
 )
-
-// Metrics are sampled and logs are shipped, so a record can be dated this much after what it caused.
-const recordLag = 10 * time.Minute
-
-// recorded explains an interruption that nobody watched, from the records of what befell nodes.
-func (a attempt) recorded() (Finding, bool) {
-	for _, kind := range []evidence.DisruptionKind{evidence.Preemption, evidence.Maintenance, evidence.HostError, evidence.NotReady} {
-		for _, d := range a.Disruptions {
-			if d.Kind != kind || !a.during(d.Time) {
-				continue
-			}
-			if ours, possibly := a.ranOn(d); possibly {
-				return a.blameRecord(d, ours), true
-			}
-		}
-	}
-	return Finding{}, false
-}
-
-func (a attempt) during(t time.Time) bool {
-	if t.IsZero() || a.stop.Time.IsZero() {
-		return true
-	}
-	if a.Excerpt != nil && !a.Excerpt.At.IsZero() {
-		return t.Sub(a.Excerpt.At).Abs() <= lookBack && !t.Before(a.from)
-	}
-	return !t.Before(a.from) && t.Before(a.stop.Time.Add(recordLag))
-}
-
-// ranOn can rule a node out only by the interrupted pods, since their successors avoid a node that is lost.
-func (a attempt) ranOn(d evidence.Disruption) (surely, possibly bool) {
-	possibly = true
-	for _, pod := range a.pods {
-		pool := pod.Spec.NodeSelector[evidence.PoolLabel]
-		if node := a.nodes[pod.Spec.NodeName]; node != nil {
-			pool = cmp.Or(node.Labels[evidence.PoolLabel], pool)
-		}
-		switch {
-		case d.Node != "" && pod.Spec.NodeName == d.Node, d.Node == "" && d.Pool != "" && pool == d.Pool:
-			return true, true
-		case d.Pool != "" && pool != "" && pool != d.Pool:
-			possibly = false
-		case d.Node != "" && pod.Spec.NodeName != "" && pod.Labels[restartAttemptLabel] == fmt.Sprint(a.stop.Attempt) && a.Excerpt == nil:
-			possibly = false
-		}
-	}
-	return false, possibly
-}
-
-func (a attempt) blameRecord(d evidence.Disruption, ours bool) Finding {
-	where := cmp.Or(d.Node, "a node")
-	if d.Node == "" && d.Pool != "" {
-		where = "a node of pool " + d.Pool
-	}
-	f := Finding{Confidence: reports.Likely, Evidence: []reports.Evidence{quote(d.Source, d.Text)}, Details: map[string]string{}}
-	if ours && d.Provider && d.Kind != evidence.NotReady && !d.Time.IsZero() && !a.stop.Time.IsZero() {
-		f.Confidence = reports.Confirmed
-	}
-	node := a.nodes[d.Node]
-	switch spot := node != nil && evidence.SignsOf(node).Spot; {
-	case d.Kind == evidence.Preemption:
-		f.Cause, f.Summary, f.Next = "spot-preemption", where+" was preempted", leaveSpot
-	case d.Kind == evidence.Maintenance:
-		f.Cause, f.Summary, f.Next = "maintenance", where+" went into maintenance", "kubectl get nodes -L "+evidence.MaintenanceLabel
-	case d.Kind == evidence.HostError:
-		f.Cause = "host-failure"
-		f.Summary = "the host of " + where + " failed"
-		f.Next = providerRecord(cmp.Or(d.Node, d.Pool, evidence.SomeNode), "hostError")
-	case spot:
-		f.Cause = "spot-preemption"
-		f.Summary = where + " is a spot node and stopped reporting"
-		f.Next = providerRecord(d.Node, "preempted")
-	default:
-		f.Cause = "host-failure"
-		f.Summary = where + " stopped reporting"
-		f.Next = providerRecord(cmp.Or(d.Node, d.Pool, evidence.SomeNode), "hostError")
-	}
-	for name, value := range map[string]string{"node": d.Node, "pool": d.Pool, "host": d.Host} {
-		if value != "" {
-			f.Details[name] = value
-		}
-	}
-	return f
-}
 
 // ProgramError matches the last line of a crash in a worker's log.
 var ProgramError = regexp.MustCompile(`\b[A-Z]\w*(?:Error|Exception): |Traceback \(most recent call last\)|Segmentation fault|^panic: `)

@@ -27,6 +27,7 @@ var jobSetInterrupted = Detector{
 		{"spot-preemption", "One of its nodes was a spot node that got its notice. Only likely if the node died with none."},
 		{"maintenance", "One of its nodes went into maintenance."},
 		{"host-failure", "One of its nodes stopped reporting, with no notice. Likely at most: only the provider's records can tell a host from its network."},
+		{"node-shutdown", "One of its nodes was shut down in good order, and nothing shows that it was a spot node or in maintenance."},
 		{"drained", "One of its pods was evicted through the API, as by `kubectl drain`."},
 		{"unschedulable", "One of its pods found no node."},
 		{"collective-timeout", "Its nodes were healthy, and a worker logged a collective time-out."},
@@ -59,7 +60,7 @@ var jobSetInterrupted = Detector{
 	},
 }
 
-var jobSetCauseOrder = []string{"spot-preemption", "maintenance", "host-failure", "drained", "unschedulable", "collective-timeout", "application-error", "evicted", Unknown}
+var jobSetCauseOrder = []string{"spot-preemption", "maintenance", "host-failure", "node-shutdown", "drained", "unschedulable", "collective-timeout", "application-error", "evicted", Unknown}
 
 // An attempt is a JobSet's life from one interruption to the next.
 type attempt struct {
@@ -96,7 +97,7 @@ func rank(pod *corev1.Pod) int {
 }
 
 func (a attempt) diagnose() (f Finding, explained bool) {
-	for _, explain := range []func() (Finding, bool){a.recorded, a.spotNotice, a.maintenance, a.nodeLoss,
+	for _, explain := range []func() (Finding, bool){a.nodeDisrupted,
 		a.drained, a.unschedulable, a.collectiveTimeout, a.applicationError, a.crashed, a.eviction} {
 		f, explained = explain()
 		if explained {
@@ -121,58 +122,6 @@ func (a attempt) diagnose() (f Finding, explained bool) {
 		f.Details["eviction"] = a.stop.Eviction
 	}
 	return f, explained
-}
-
-// onset finds when a sign first appeared on a node under one of the attempt's pods.
-func (a attempt) onset(sign func(evidence.NodeSigns) bool) (evidence.NodeState, bool) {
-	showing := map[string]bool{}
-	for _, state := range a.NodeStates {
-		was := showing[state.Node]
-		showing[state.Node] = sign(state.NodeSigns)
-		if was || !showing[state.Node] || state.Time.Before(a.from) || state.Time.After(a.stop.Time.Add(a.Settle)) {
-			continue
-		}
-		if slices.ContainsFunc(a.pods, func(p *corev1.Pod) bool {
-			return p.Spec.NodeName == state.Node && !p.CreationTimestamp.After(state.Time)
-		}) {
-			return state, true
-		}
-	}
-	return evidence.NodeState{}, false
-}
-
-func blame(state evidence.NodeState, cause string, confidence reports.Confidence, what, next string) Finding {
-	return Finding{Cause: cause, Confidence: confidence, Summary: state.Node + " " + what, Next: next,
-		Details:  map[string]string{"node": state.Node},
-		Evidence: []reports.Evidence{quote("node/"+state.Node, what+" at "+clock(state.Time))}}
-}
-
-const leaveSpot = "kubectl get nodes -L " + evidence.SpotLabel + "\nthen move the JobSet to on-demand or reserved capacity"
-
-func (a attempt) spotNotice() (Finding, bool) {
-	state, ok := a.onset(func(s evidence.NodeSigns) bool { return s.Spot && s.Notice && !s.Maintenance })
-	return blame(state, "spot-preemption", reports.Confirmed, "is a spot node and got its termination notice", leaveSpot), ok
-}
-
-func (a attempt) maintenance() (Finding, bool) {
-	state, ok := a.onset(func(s evidence.NodeSigns) bool { return s.Maintenance })
-	return blame(state, "maintenance", reports.Confirmed, "went into maintenance", "kubectl get nodes -L "+evidence.MaintenanceLabel), ok
-}
-
-func (a attempt) nodeLoss() (Finding, bool) {
-	state, ok := a.onset(func(s evidence.NodeSigns) bool { return !s.Ready })
-	if state.Spot {
-		return blame(state, "spot-preemption", reports.Likely, "is a spot node and stopped reporting, with no notice", providerRecord(state.Node, "preempted")), ok
-	}
-	f := blame(state, "host-failure", reports.Likely, "stopped reporting, with no notice", providerRecord(state.Node, "hostError"))
-	if state.Host != "" {
-		f.Summary, f.Details["host"] = f.Summary+", on host "+state.Host, state.Host
-	}
-	return f, ok
-}
-
-func providerRecord(node, operation string) string {
-	return fmt.Sprintf("gcloud compute operations list --filter='operationType=compute.instances.%s AND targetLink~%s'", operation, node)
 }
 
 func (a attempt) drained() (Finding, bool) {

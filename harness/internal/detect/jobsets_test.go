@@ -38,6 +38,11 @@ func TestJobSetInterrupted(t *testing.T) {
 			p.Status.Conditions = []corev1.PodCondition{{Type: kind, Reason: reason}}
 		}
 	}
+	shutDown := func(spot bool) func(*evidence.Set, *corev1.Pod) {
+		return func(ev *evidence.Set, _ *corev1.Pod) {
+			ev.Disruptions = []evidence.Disruption{{Remark: evidence.Remark{Node: "n1"}, Kind: evidence.Shutdown, Time: ago(12).Time, Spot: spot}}
+		}
+	}
 	is := func(cause string) []string { return []string{cause + " jobset/ns/js"} }
 	spot := state("n1", 59, signs{Ready: true, Spot: true})
 	cases{
@@ -46,6 +51,8 @@ func TestJobSetInterrupted(t *testing.T) {
 		"a crash on a spot node":    {restarted(nil, spot), is("application-error confirmed")},
 		"maintenance":               {restarted(nil, state("n1", 12, signs{Notice: true, Maintenance: true})), is("maintenance confirmed")},
 		"a lost node, then timeout": {restarted(timedOut, state("n1", 12, signs{})), is("host-failure likely")},
+		"a shutdown":                {restarted(shutDown(false)), is("node-shutdown likely")},
+		"a spot node's shutdown":    {restarted(shutDown(true)), is("spot-preemption likely")},
 		"someone else's node":       {restarted(timedOut, state("n2", 12, signs{})), is("collective-timeout confirmed")},
 		"an outage long before":     {restarted(timedOut, state("n1", 55, signs{}), state("n1", 54, signs{Ready: true})), is("collective-timeout confirmed")},
 		"an outage well after":      {restarted(timedOut, state("n1", 2, signs{})), is("collective-timeout confirmed")},
@@ -80,4 +87,23 @@ func TestRepeatOffenderHost(t *testing.T) {
 		"three spot deaths":       {outages("h", signs{Spot: true}, one, 30, 20, 10), nil},
 		"since moved":             {outages("other", signs{}, one, 30, 20, 10), nil},
 	}.run(t, repeatOffenderHost)
+}
+
+func TestAHostWithRecordedFailuresHasItsRemedy(t *testing.T) {
+	ev := evidence.Set{Nodes: []*corev1.Node{{ObjectMeta: metav1.ObjectMeta{Name: "n1", Labels: map[string]string{evidence.HostLabel: "h"}}}}}
+	// The last two are records of one outage.
+	for _, minutes := range []int{50, 30, 10, 9} {
+		ev.Disruptions = append(ev.Disruptions, evidence.Disruption{Remark: evidence.Remark{Node: "n1"}, Kind: evidence.NotReady, Host: "h", Time: ago(minutes).Time})
+	}
+	found := findingsOf(repeatOffenderHost, ev)
+	if len(found) != 1 || found[0].Remedy != "quarantine-host" || found[0].Confidence != "likely" || len(FailuresByHost(&ev)["h"]) != 3 {
+		t.Errorf("got %+v", found)
+	}
+}
+
+func TestAPreemptibleNodeIsASpotNode(t *testing.T) {
+	node := &corev1.Node{ObjectMeta: metav1.ObjectMeta{Labels: map[string]string{"cloud.google.com/gke-preemptible": "true"}}}
+	if !evidence.SignsOf(node).Spot {
+		t.Error("its preemptions would count against its host")
+	}
 }

@@ -89,6 +89,9 @@ func TestAgentVersionSkew(t *testing.T) {
 		"older":      {agents(idle, behind), []string{"outdated-agent confirmed node/n1"}},
 		"newer":      {agents("update_neede=true current=2.0.0 new=1.10.0"), []string{"newer-agent confirmed node/n1"}},
 		"idle":       {agents(idle), nil},
+		"in colour": {agents("\x1b[3mupdate_neede\x1b[0m\x1b[2m=\x1b[0mtrue \x1b[3mcurrent\x1b[0m\x1b[2m=\x1b[0m\"1.9.0\" \x1b[3mnew\x1b[0m\x1b[2m=\x1b[0m\"1.10.0\""),
+			[]string{"outdated-agent confirmed node/n1"}},
+		"since at work": {agents(behind, `INFO reaction="7b1e" job="c40d" user="ana"`), nil},
 		"since done": {agents(behind, idle), nil},
 	}.run(t, agentVersionSkew)
 }
@@ -116,7 +119,7 @@ func TestGPUUnhealthy(t *testing.T) {
 		return evidence.Set{Facts: onN1(nodefacts.Facts{GPUs: []nodefacts.GPU{gpu}})}
 	}
 	cases{
-		"the application's XIDs": {with(nodefacts.GPU{XIDs: []int{13, 31, 43, 45, 68, 109}}), nil},
+		"the application's XIDs": {with(nodefacts.GPU{XIDs: []int{13, 31, 43, 45, 68}}), nil},
 		"XID 48":                 {with(nodefacts.GPU{XIDs: []int{48, 45}, Recovery: nodefacts.NeedsReset}), []string{"xid confirmed gpu/n1/0"}},
 		"its XID was missed":     {with(nodefacts.GPU{Recovery: nodefacts.NeedsReset}), []string{"xid likely gpu/n1/0"}},
 		"lost":                   {with(nodefacts.GPU{Lost: true}), []string{"fallen-off-bus confirmed gpu/n1/0"}},

@@ -32,7 +32,7 @@ type Set struct {
 	// NodeStates and Interruptions are time series, oldest first, as metrics would give them.
 	NodeStates    []NodeState    `json:"nodeStates,omitempty"`
 	Interruptions []Interruption `json:"interruptions,omitempty"`
-	// Disruptions and GPUErrors stand in for NodeStates and Facts, where nobody watched the nodes.
+	// Disruptions and GPUErrors come from logs, events and statuses. Detectors read them through AllDisruptions and AllGPUErrors.
 	Disruptions []Disruption `json:"disruptions,omitempty"`
 	GPUErrors   []GPUError   `json:"gpuErrors,omitempty"`
 	// Excerpt is set if the evidence comes from files.

@@ -74,40 +74,6 @@ type GPUUser struct {
 	PID    string `json:"pid"`
 }
 
-// A GPUError is a report of a GPU's trouble from anywhere but NVML.
-type GPUError struct {
-	Remark
-	// Device is a PCI address or a UUID, or empty.
-	Device string `json:"device,omitempty"`
-	XID    int    `json:"xid,omitempty"`
-	// Lost is set if it does not answer, and Withdrawn if the device plugin no longer offers it.
-	Lost      bool `json:"lost,omitempty"`
-	Withdrawn bool `json:"withdrawn,omitempty"`
-}
-
-// DisruptionKind says what befell a node.
-type DisruptionKind string
-
-// NotReady is a node that stopped reporting, for no stated reason.
-const (
-	Preemption  DisruptionKind = "preemption"
-	Maintenance DisruptionKind = "maintenance"
-	HostError   DisruptionKind = "host error"
-	NotReady    DisruptionKind = "not ready"
-)
-
-// A Disruption is a record of a node's or a node pool's interruption, for evidence with no NodeStates.
-type Disruption struct {
-	Remark
-	Kind DisruptionKind `json:"kind"`
-	// Time is zero if it is not known.
-	Time time.Time `json:"time,omitzero"`
-	Pool string    `json:"pool,omitempty"`
-	Host string    `json:"host,omitempty"`
-	// Provider is set if the record is the cloud provider's own.
-	Provider bool `json:"provider,omitempty"`
-}
-
 // OnlyMentioned tells whether files name a pod, as in an event or a table, without showing it.
 func (s *Set) OnlyMentioned(pod *corev1.Pod) bool {
 	return s.Excerpt != nil && len(pod.Spec.Containers) == 0 && len(pod.Spec.InitContainers) == 0

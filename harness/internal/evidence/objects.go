@@ -16,17 +16,23 @@ const GPUResource corev1.ResourceName = "nvidia.com/gpu"
 // What GKE writes on its nodes.
 const (
 	SpotLabel        = "cloud.google.com/gke-spot"
+	PreemptibleLabel = "cloud.google.com/gke-preemptible"
 	PoolLabel        = "cloud.google.com/gke-nodepool"
 	HostLabel        = "cloud.google.com/gce-topology-host"
 	MaintenanceLabel = "cloud.google.com/active-node-maintenance"
 	NoticeTaint      = "cloud.google.com/impending-node-termination"
 )
 
+// MarkedSpot tells whether a node's labels, or a pod's node selector, name capacity that the provider may take back.
+func MarkedSpot(labels map[string]string) bool {
+	return labels[SpotLabel] == "true" || labels[PreemptibleLabel] == "true"
+}
+
 // SignsOf reads a node's signs.
 func SignsOf(node *corev1.Node) NodeSigns {
 	return NodeSigns{
 		Ready:       NodeReady(node),
-		Spot:        node.Labels[SpotLabel] == "true",
+		Spot:        MarkedSpot(node.Labels),
 		Notice:      slices.ContainsFunc(node.Spec.Taints, func(t corev1.Taint) bool { return t.Key == NoticeTaint }),
 		Maintenance: node.Labels[MaintenanceLabel] == "ONGOING",
 		Host:        node.Labels[HostLabel],

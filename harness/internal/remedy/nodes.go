@@ -118,7 +118,7 @@ var quarantineHost = Remedy{
 	},
 }
 
-func ticket(host string, failures []evidence.NodeState) string {
+func ticket(host string, failures []evidence.Disruption) string {
 	var text strings.Builder
 	fmt.Fprintf(&text, "Physical host %s has failed %d times\n\nIts nodes stopped reporting, with no notice and outside maintenance:\n", host, len(failures))
 	for _, failure := range failures {

@@ -40,16 +40,16 @@ func Complete(set *evidence.Set) {
 		if pod.Status.Reason == admissionError {
 			addGPUError(set, evidence.Remark{Node: pod.Spec.NodeName, Source: "pod/" + pod.Namespace + "/" + pod.Name, Text: pod.Status.Message})
 		}
-		// Kubelet says the same at any orderly shutdown, and a spot node's is the usual one.
-		if node := nodes[pod.Spec.NodeName]; strings.Contains(pod.Status.Message, shutdownMessage) && (node == nil || !evidence.SignsOf(node).Maintenance) {
-			set.Disruptions = append(set.Disruptions, evidence.Disruption{Kind: evidence.Preemption, Time: evidence.PodCondition(pod, corev1.DisruptionTarget).LastTransitionTime.Time,
-				Remark: evidence.Remark{Node: pod.Spec.NodeName, Source: "pod/" + pod.Namespace + "/" + pod.Name, Text: pod.Status.Message}})
+		if strings.Contains(pod.Status.Message, shutdownMessage) {
+			set.Disruptions = append(set.Disruptions, shutdownUnder(pod))
 		}
 	}
-	for i, d := range set.Disruptions {
+	for i := range set.Disruptions {
+		d := &set.Disruptions[i]
 		if node := nodes[d.Node]; node != nil {
-			set.Disruptions[i].Host = cmp.Or(d.Host, node.Labels[evidence.HostLabel])
-			set.Disruptions[i].Pool = cmp.Or(d.Pool, node.Labels[evidence.PoolLabel])
+			d.Host = cmp.Or(d.Host, node.Labels[evidence.HostLabel])
+			d.Pool = cmp.Or(d.Pool, node.Labels[evidence.PoolLabel])
+			d.Spot = d.Spot || evidence.MarkedSpot(node.Labels)
 		}
 	}
 	inferInterruptions(set)
@@ -59,37 +59,40 @@ func timeOfEvent(event *corev1.Event) time.Time {
 	return cmp.Or(event.LastTimestamp.Time, event.EventTime.Time)
 }
 
-// announcements are the provider's marks on a node.
-func announcements(node *corev1.Node) []evidence.Disruption {
-	d := evidence.Disruption{Remark: evidence.Remark{Node: node.Name, Source: "node/" + node.Name}, Provider: true}
-	switch signs := evidence.SignsOf(node); {
-	case signs.Maintenance:
-		d.Kind, d.Text = evidence.Maintenance, evidence.MaintenanceLabel+"=ONGOING"
-	case signs.Notice && signs.Spot:
-		d.Kind, d.Text = evidence.Preemption, evidence.NoticeTaint+" on a spot node"
-	case signs.Notice:
-		d.Kind, d.Text = evidence.Maintenance, evidence.NoticeTaint+" on a node that is not spot"
-	default:
-		return nil
+// shutdownUnder does not say why, since kubelet gives a pod the same message at any orderly shutdown.
+func shutdownUnder(pod *corev1.Pod) evidence.Disruption {
+	return evidence.Disruption{
+		Remark: evidence.Remark{Node: pod.Spec.NodeName, Source: "pod/" + pod.Namespace + "/" + pod.Name, Text: pod.Status.Message},
+		Kind:   evidence.Shutdown,
+		Time:   evidence.PodCondition(pod, corev1.DisruptionTarget).LastTransitionTime.Time,
+		Spot:   evidence.MarkedSpot(pod.Spec.NodeSelector),
 	}
-	return []evidence.Disruption{d}
 }
 
 func completeNode(set *evidence.Set, node *corev1.Node) {
-	if set.Excerpt == nil {
-		set.Disruptions = append(set.Disruptions, announcements(node)...)
-	}
-	remark, ready := evidence.Remark{Node: node.Name, Source: "node/" + node.Name}, true
+	signs := evidence.SignsOf(node)
+	signs.Ready = true // files may leave out a node's conditions
+	remark := evidence.Remark{Node: node.Name, Source: "node/" + node.Name}
+	var notReadySince time.Time
 	for _, c := range node.Status.Conditions {
 		if c.Type == corev1.NodeReady && c.Status != corev1.ConditionTrue {
-			ready, remark.Text = false, "condition Ready is not True"
-			set.Disruptions = append(set.Disruptions, evidence.Disruption{Remark: remark, Kind: evidence.NotReady, Time: c.LastTransitionTime.Time})
-		} else if remark.Text = c.Message; c.Status == corev1.ConditionTrue {
+			signs.Ready = false
+			notReadySince = c.LastTransitionTime.Time
+		} else if c.Status == corev1.ConditionTrue {
+			remark.Text = c.Message
 			addGPUError(set, remark)
 		}
 	}
+	for _, d := range signs.Disruptions(node.Name) {
+		if d.Kind == evidence.NotReady {
+			d.Time = notReadySince
+		}
+		set.Disruptions = append(set.Disruptions, d)
+	}
+	has := evidence.GPUsIn(node.Status.Capacity)
+	offers := evidence.GPUsIn(node.Status.Allocatable)
 	// With none at all, it is the device plugin that is down.
-	if has, offers := evidence.GPUsIn(node.Status.Capacity), evidence.GPUsIn(node.Status.Allocatable); ready && offers > 0 && offers < has {
+	if signs.Ready && offers > 0 && offers < has {
 		remark.Text = fmt.Sprintf("%d of its %d GPUs are allocatable", offers, has)
 		set.GPUErrors = append(set.GPUErrors, evidence.GPUError{Remark: remark, Withdrawn: true})
 	}

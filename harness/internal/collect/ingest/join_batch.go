@@ -56,14 +56,26 @@ func (j *joiner) joinJobSets() {
 			}
 		}
 	}
-	if i := slices.IndexFunc(j.set.Disruptions, func(d evidence.Disruption) bool { return d.Provider }); i >= 0 {
+	records := slices.Clone(j.set.Disruptions)
+	for _, node := range j.set.Nodes {
+		records = append(records, evidence.SignsOf(node).Disruptions(node.Name)...)
+	}
+	if i := slices.IndexFunc(records, func(d evidence.Disruption) bool { return d.Provider }); i >= 0 {
 		if len(j.jobSets.entries) == 0 {
-			j.jobSet("", evidence.SomeJobSet, &origin{place: j.ofText[j.set.Disruptions[i].Text]})
+			j.jobSet("", evidence.SomeJobSet, j.originOfRecord(records[i]))
 		}
 		if only := j.jobSets.entries[0]; len(j.jobSets.entries) == 1 && only.detail == mentioned {
 			j.interrupted[only] = true
 		}
 	}
+}
+
+func (j *joiner) originOfRecord(d evidence.Disruption) *origin {
+	at, logged := j.ofText[d.Text]
+	if node := j.nodes.find(ref{name: d.Node}); !logged && node != nil {
+		return node.origins[0]
+	}
+	return &origin{place: at}
 }
 
 func (j *joiner) timedOut(s *podEntry) bool {

@@ -111,9 +111,6 @@ func (j *joiner) joinNodes() {
 			j.set.GPUErrors[i].Node = j.set.Nodes[0].Name
 		}
 	}
-	for _, node := range j.set.Nodes {
-		j.set.Disruptions = append(j.set.Disruptions, announcements(node)...)
-	}
 }
 
 func (j *joiner) fillSet() {

@@ -26,7 +26,7 @@ func init() {
 		{anyOf{"NVRM", "Xid", "XID", "unhealthy", "GPU is lost", "device handle", "fallen off the bus"}, (*file).readGPU},
 		{anyOf{"blocked for more than", "ernel panic", "force deleted", " C ", " C+G ", "GPU-", "imminent node shutdown"}, (*file).readNodeTrouble},
 		{anyOf{"unable to retrieve container logs"}, (*file).readRefusal},
-		{anyOf{"update_neede", "limbo_left", "claimed=", "collective operation timeout", "Megascale hang detected", "Error: ", "Exception: ", "Traceback", "Segmentation", "panic: "}, (*file).readWorker},
+		{anyOf{"update_neede", "limbo_left", "reaction", "collective operation timeout", "Megascale hang detected", "Error: ", "Exception: ", "Traceback", "Segmentation", "panic: "}, (*file).readWorker},
 		{anyOf{"ode", "Started JobId", "JOB NOT ENDING WITH SIGNALS", "log failed", "gres/"}, (*file).readSlurmMessage},
 		{anyOf{"Kill task failed"}, (*file).readBareReason},
 		{anyOf{"STARTD", "startd", "ERROR", "slot type", "Configuration Error", "claiming protocol", "Claimed/Busy -> Preempting/", "starter exited", "GPUs = ",
@@ -110,10 +110,8 @@ func (f *file) logOf(r record) *podLog {
 	return f.logs[key]
 }
 
-var agentLine = regexp.MustCompile(`\b(?:update_needed?|limbo_left)"?[=:]|\bclaimed=`)
-
 func (f *file) readWorker(r record) bool {
-	telling := agentLine.MatchString(r.message) || detect.CollectiveTimeout.MatchString(r.message)
+	telling := detect.IsAgentReport(r.message) || detect.CollectiveTimeout.MatchString(r.message)
 	if !telling && (r.known && r.writer.name == "" || !detect.ProgramError.MatchString(r.message)) {
 		return false
 	}

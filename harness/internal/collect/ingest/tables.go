@@ -206,7 +206,7 @@ func (f *file) readNodeRow(m []string, line paste.Line) {
 	}
 	// With -L, a label's last part is the title of its column.
 	cells := f.table.cells(line)
-	for _, label := range []string{evidence.SpotLabel, evidence.HostLabel, evidence.PoolLabel, evidence.MaintenanceLabel} {
+	for _, label := range []string{evidence.SpotLabel, evidence.PreemptibleLabel, evidence.HostLabel, evidence.PoolLabel, evidence.MaintenanceLabel} {
 		if value := cells[strings.ToUpper(label[strings.Index(label, "/")+1:])]; value != "" {
 			node.Labels[label] = value
 		}
