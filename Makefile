@@ -9,14 +9,13 @@ AGAINST ?=
 ROWS ?= diagnose lab fuse catalogue
 TIMES ?= 0
 
-# Only the node agent needs cgo. Building all else without it lets build, test and lint share one cache.
+# Only the node agent and the race detector need cgo. Without it, build, lint and the live tests share one cache.
 export CGO_ENABLED := 0
-CGO_PACKAGES := ./harness/cmd/wedge-agent/... ./harness/internal/agent/gpu/...
 with_cgo := CGO_ENABLED=1 CGO_CFLAGS='-O2 -Wno-deprecated-declarations'
 live := WEDGE_IMAGES=$(IMAGES) go test -tags live -count=1 -timeout 3h -v
 nightly := reports/out/nightly
 
-.PHONY: build engine engine-down scenario test unit nightly lint bench guest generate dist
+.PHONY: build engine engine-down browser scenario test unit nightly lint bench guest generate dist
 
 build:
 	@echo "building bin/wedge (some minutes the first time)" >&2
@@ -32,11 +31,14 @@ engine-down: build
 scenario: engine build
 	bin/wedge run $(NAME) --images $(IMAGES) --out reports/out/scenario $(ARGS)
 
-unit:
-	go test ./...
-	$(with_cgo) go test $(CGO_PACKAGES)
+browser:
+	@hack/browser.sh
 
-test: engine build unit
+# `make lint` runs vet, which under -race would go through every dependency again.
+unit:
+	$(with_cgo) go test -race -vet=off -timeout 20m ./...
+
+test: browser engine build unit
 	$(live) ./harness/internal/report/page
 	$(live) ./scenarios -ginkgo.v -ginkgo.label-filter='!nightly'
 

@@ -20,6 +20,9 @@ check_go() {
 CGO_ENABLED=0 check_go ./...
 CGO_ENABLED=1 CGO_CFLAGS='-O2 -Wno-deprecated-declarations' check_go ./harness/cmd/wedge-agent/... ./harness/internal/agent/gpu/...
 
+echo "apidiff"
+CGO_ENABLED=0 hack/check-api.sh
+
 echo "go mod tidy, shellcheck, actionlint and cc"
 go mod tidy -diff
 shopt -s globstar nullglob

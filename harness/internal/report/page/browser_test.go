@@ -60,7 +60,7 @@ func look(t *testing.T, url string) (seen map[string]sight) {
 	t.Helper()
 	browser, err := exec.LookPath("chromium")
 	if err != nil {
-		t.Fatal("this test needs chromium on PATH; on Debian, apt-get install chromium")
+		t.Fatal("this test needs chromium on PATH; `make test` installs it")
 	}
 	args := []string{"--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking",
 		"--disable-component-update", "--disable-sync", "--user-data-dir=" + t.TempDir(), "--dump-dom"}
@@ -71,7 +71,8 @@ func look(t *testing.T, url string) (seen map[string]sight) {
 	defer cancel()
 	var complaints strings.Builder
 	command := exec.CommandContext(ctx, browser, append(args, url)...)
-	command.Stderr, command.WaitDelay = &complaints, time.Minute
+	command.Stderr = &complaints
+	command.WaitDelay = time.Minute
 	dom, err := command.Output()
 	output := regexp.MustCompile(`(?s)<output>(.+)</output>`).FindSubmatch(dom)
 	if err != nil || output == nil {

@@ -1,0 +1,4 @@
+// The declarations that release cb23608 exported, for hack/check-api.sh. They are never edited.
+package deploy
+
+var RBAC string
