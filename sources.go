@@ -4,9 +4,9 @@ package wedge
 
 import "embed"
 
-// AgentSources is the part of this module from which wedge-agent is built.
+// AgentSources is the part of this module from which wedge-agent and wedge-unpack are built.
 //
-//go:embed go.mod go.sum fakegpu harness/cmd/wedge-agent
+//go:embed go.mod go.sum fakegpu harness/cmd/wedge-agent harness/cmd/wedge-unpack
 //go:embed harness/internal/agent harness/internal/evidence/nodefacts harness/internal/util/timescale
 var AgentSources embed.FS
 

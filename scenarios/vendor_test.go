@@ -11,16 +11,21 @@ import (
 	. "github.com/onsi/gomega"
 )
 
-// unpackedBundleOf is a vendor's shell in the run's bundle. It has kind, and no Wedge.
+// unpackedBundleOf is a vendor's shell in the run's bundle. Its go, cc, kind and wedge only fail.
 func unpackedBundleOf(run string) shell {
 	GinkgoHelper()
-	dir, tools := GinkgoT().TempDir(), GinkgoT().TempDir()
-	wedge(0, "bundle", run, "--out", filepath.Join(dir, "bundle.tar.gz"))
-	shell{dir: dir}.run(0, "tar", "--extract", "--strip-components=1", "--file", "bundle.tar.gz")
-	shell{}.run(0, "go", "build", "-o", tools, "sigs.k8s.io/kind")
+	dir := GinkgoT().TempDir()
+	archive := filepath.Join(dir, "bundle.tar.gz")
+	wedge(0, "bundle", run, "--out", archive)
+	Expect(must(os.Stat(archive)).Size()).To(BeNumerically("<", 25_000_000), "GitHub's limit for an attachment")
+	shell{dir: dir}.run(0, "tar", "--extract", "--strip-components=1", "--file", archive)
+	missing := GinkgoT().TempDir()
+	for _, tool := range []string{"go", "cc", "kind", "wedge", "mmdebstrap", "zstd"} {
+		Expect(os.Symlink("/bin/false", filepath.Join(missing, tool))).To(Succeed())
+	}
 	before := docker("ps", "--all", "--quiet")
 	DeferCleanup(func() { Expect(docker("ps", "--all", "--quiet")).To(Equal(before), "repro.sh removes its lab") })
-	return shell{dir: dir, env: []string{"PATH=" + tools + ":" + os.Getenv("PATH"), "WEDGE_HOME=" + filepath.Join(dir, "unused")}}
+	return shell{dir: dir, env: []string{"PATH=" + missing + ":" + os.Getenv("PATH")}}
 }
 
 func sample(name string) string { return inRepo("fixtures/evidence/" + name) }
@@ -68,7 +73,7 @@ var _ = Describe("from evidence to a vendor's report", nightlyOnce, Ordered, Con
 		Expect(vendor.wedge(0, "replay", "bug.tar.gz", "--images", images)).To(ContainSubstring("\nREPRODUCED"))
 	})
 
-	It("has scripts that show the FUSE incident and the drain with no Wedge, and only with the cause", func() {
+	It("has scripts that show the FUSE incident and the drain with no Wedge installed, and only with the cause", func() {
 		dir := folder("vendor/fuse")
 		run(0, dir, fuse, "--set", "cycles=1", "--arm", "fault")
 		for _, run := range []string{dir, filepath.Join(user.dir, "kill-task-failed")} {

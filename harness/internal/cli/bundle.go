@@ -14,8 +14,11 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/wedge/wedge/harness/internal/handoff/bundle"
+	"github.com/wedge/wedge/harness/internal/handoff/repro"
+	"github.com/wedge/wedge/harness/internal/lab/images"
 	"github.com/wedge/wedge/harness/internal/run"
 	"github.com/wedge/wedge/harness/internal/scenario"
+	"github.com/wedge/wedge/harness/internal/util/progress"
 	"github.com/wedge/wedge/reports"
 )
 
@@ -27,8 +30,13 @@ func bundleCommand() *cobra.Command {
 	cmd.Flags().BoolVar(&options.Anonymize, "anonymize", false, "also replace names, hosts and addresses")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		options.Dir = args[0]
-		options.Repro = func(string, *scenario.Document, string, reports.Scenario) ([]string, error) {
-			return []string{"this build writes no repro.sh; run the bundle with `wedge replay`"}, nil
+		options.Repro = func(dir string, doc *scenario.Document) ([]string, error) {
+			store, err := images.Open(images.Auto, progress.New(cmd.ErrOrStderr()))
+			if err != nil {
+				return nil, inconclusive(err)
+			}
+			warnings, err := repro.Write(cmd.Context(), dir, doc, store)
+			return warnings, inconclusive(err)
 		}
 		path, warnings, err := bundle.Create(options)
 		if err != nil {
@@ -144,7 +152,10 @@ func replayVerdict(result reports.Result, manifest bundle.Manifest) (answer stri
 	case fault.Symptom:
 		return "REPRODUCED: the symptom appeared with the cause, and not without it.", exitPass
 	case fault.Verdict == reports.Fail || fault.Verdict == reports.Pass:
-		return "NOT REPRODUCED: the symptom did not appear" + map[bool]string{true: ".", false: ", as in the recorded run."}[manifest.Reproduced], exitFail
+		if !manifest.Reproduced {
+			return "NOT REPRODUCED: the symptom did not appear, as in the recorded run.", exitFail
+		}
+		return notReproduced, exitFail
 	}
 	return "INCONCLUSIVE: the fault arm could not be judged.", exitInconclusive
 }

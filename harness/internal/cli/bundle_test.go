@@ -2,10 +2,12 @@ package cli
 
 import (
 	"bytes"
+	"errors"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -30,7 +32,7 @@ spec:
   healthy: size(pods) > 0
 `
 
-func strangersScenario(t *testing.T) *scenario.Document {
+func foreignScenario(t *testing.T) *scenario.Document {
 	t.Helper()
 	doc, err := scenario.Parse([]byte(withHostCommands), "theirs.yaml")
 	if err != nil {
@@ -39,7 +41,7 @@ func strangersScenario(t *testing.T) *scenario.Document {
 	return doc
 }
 
-func strangersBundle(t *testing.T) string {
+func foreignBundle(t *testing.T) string {
 	t.Helper()
 	dir := t.TempDir()
 	log, err := history.Create(filepath.Join(dir, "history.jsonl"))
@@ -47,11 +49,11 @@ func strangersBundle(t *testing.T) string {
 		t.Fatal(err)
 	}
 	log.For("theirs", "")(history.Entry{Planned: &history.Planned{Name: "theirs"}})
-	if err := strangersScenario(t).Export(filepath.Join(dir, "theirs", run.ScenarioFolder)); err != nil || log.Close() != nil {
+	if err := foreignScenario(t).Export(filepath.Join(dir, "theirs", run.ScenarioFolder)); err != nil || log.Close() != nil {
 		t.Fatal(err)
 	}
 	archive, _, err := bundle.Create(bundle.Options{Dir: dir, Out: filepath.Join(dir, "b.tar.gz"),
-		Repro: func(string, *scenario.Document, string, reports.Scenario) ([]string, error) { return nil, nil }})
+		Repro: func(string, *scenario.Document) ([]string, error) { return nil, nil }})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -60,7 +62,7 @@ func strangersBundle(t *testing.T) string {
 
 func TestReplayShowsEachHostCommandAndRunsNothingWithoutAYes(t *testing.T) {
 	isolate(t)
-	archive := strangersBundle(t)
+	archive := foreignBundle(t)
 	for _, answer := range []string{"n\n", "\n", "", "yes and no\n"} {
 		var said bytes.Buffer
 		cmd := replayCommand()
@@ -88,7 +90,7 @@ func TestAYesIsTakenAndTheCommandsAreStillShown(t *testing.T) {
 		cmd.SetContext(t.Context())
 		cmd.SetIn(strings.NewReader(answer))
 		cmd.SetErr(&said)
-		if err := askAboutHostCommands(cmd, strangersScenario(t), byFlag); err != nil || !strings.Contains(said.String(), "touch detected") {
+		if err := askAboutHostCommands(cmd, foreignScenario(t), byFlag); err != nil || !strings.Contains(said.String(), "touch detected") {
 			t.Errorf("%q: %v, after %q", answer, err, said.String())
 		}
 	}
@@ -115,5 +117,43 @@ func TestReplayVerdict(t *testing.T) {
 		if answer, status := replayVerdict(result, bundle.Manifest{Arm: "variant"}); !strings.HasPrefix(answer, test.want) || status != test.status {
 			t.Errorf("%+v: status %d: %s", test, status, answer)
 		}
+	}
+}
+
+func TestReproVerdict(t *testing.T) {
+	for want, test := range map[string]struct {
+		arm    reports.Arm
+		status int
+	}{
+		"REPRODUCED: the symptom held for 5s.":        {reports.Arm{Verdict: reports.Fail, Symptom: true}, exitPass},
+		"NOT REPRODUCED: the symptom did not appear.": {reports.Arm{Verdict: reports.Pass}, exitFail},
+		"INCONCLUSIVE: the fault lapsed":              {reports.Arm{Verdict: reports.Inconclusive, Problems: []string{"the fault lapsed\nlong ago"}}, exitInconclusive},
+		"INCONCLUSIVE: it could not be tried":         {reports.Arm{}, exitInconclusive},
+	} {
+		test.arm.Name = "fault"
+		result := reports.Result{Scenarios: []reports.Scenario{{Arms: []reports.Arm{{Name: "other", Symptom: true}, test.arm}}}}
+		answer, status := reproVerdict(result, scenario.Arm{Name: "fault", Symptom: scenario.Symptom{For: scenario.Duration(5 * time.Second)}})
+		if answer != want || status != test.status {
+			t.Errorf("got %d and %q, want %d and %q", status, answer, test.status, want)
+		}
+	}
+}
+
+func TestReproAsksAboutHostCommandsToo(t *testing.T) {
+	isolate(t)
+	dir := t.TempDir()
+	if _, err := bundle.Open(foreignBundle(t), dir); err != nil {
+		t.Fatal(err)
+	}
+	var said bytes.Buffer
+	cmd := reproCommand()
+	cmd.SilenceUsage = true
+	cmd.SetArgs([]string{dir, "fault"})
+	cmd.SetIn(strings.NewReader("n\n"))
+	cmd.SetOut(&said)
+	cmd.SetErr(&said)
+	ended, _ := errors.AsType[*exit](cmd.ExecuteContext(t.Context()))
+	if ended == nil || ended.status != exitInconclusive || !strings.Contains(said.String(), "touch detected\nRun them? [y/N] INCONCLUSIVE: nothing was run") {
+		t.Errorf("%+v, after %q", ended, said.String())
 	}
 }

@@ -67,7 +67,8 @@ func checksums(dir string) (map[string]string, error) {
 
 // pack writes dir under the folder top. The archive appears whole or not at all, and names no owner.
 func pack(dir, top string, manifest Manifest, to string) (err error) {
-	if manifest.Files, err = checksums(dir); err != nil {
+	manifest.Files, err = checksums(dir)
+	if err != nil {
 		return err
 	}
 	text, err := json.MarshalIndent(manifest, "", "  ")
@@ -151,7 +152,8 @@ func unpack(file io.Reader, dir string) error {
 			return damaged(err)
 		}
 		_, name, _ := strings.Cut(path.Clean(header.Name), "/")
-		switch size += header.Size; {
+		size += header.Size
+		switch {
 		case !filepath.IsLocal(header.Name) || slices.Contains(strings.Split(header.Name, "/"), ".."):
 			return fmt.Errorf("the path %q leaves the bundle's folder", header.Name)
 		case header.Typeflag == tar.TypeDir:
@@ -182,7 +184,8 @@ func extract(content io.Reader, to string, mode fs.FileMode) error {
 	return errors.Join(err, file.Close())
 }
 
-func verify(dir string) (manifest Manifest, err error) {
+// ReadManifest reads that of an unpacked bundle, and checks no other file.
+func ReadManifest(dir string) (manifest Manifest, err error) {
 	text, err := os.ReadFile(filepath.Join(dir, manifestFile))
 	if err != nil {
 		return manifest, damaged(errors.New("it has no " + manifestFile))
@@ -194,6 +197,14 @@ func verify(dir string) (manifest Manifest, err error) {
 	}
 	if json.Unmarshal(text, &manifest) != nil || manifest.FormatVersion < 1 {
 		return manifest, damaged(errors.New(manifestFile + " cannot be read"))
+	}
+	return manifest, nil
+}
+
+func verify(dir string) (Manifest, error) {
+	manifest, err := ReadManifest(dir)
+	if err != nil {
+		return manifest, err
 	}
 	sums, err := checksums(dir)
 	if err != nil {

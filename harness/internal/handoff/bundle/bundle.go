@@ -31,7 +31,7 @@ type Options struct {
 	Out       string
 	Anonymize bool
 	// Repro writes repro.sh for a cleaned scenario.
-	Repro func(dir string, doc *scenario.Document, arm string, recorded reports.Scenario) (warnings []string, err error)
+	Repro func(dir string, doc *scenario.Document) (warnings []string, err error)
 }
 
 type packer struct {
@@ -56,7 +56,8 @@ func Create(options Options) (path string, warnings []string, err error) {
 	if err != nil {
 		return "", nil, err
 	}
-	if p.stage, err = os.MkdirTemp("", "wedge-bundle-"); err != nil {
+	p.stage, err = os.MkdirTemp("", "wedge-bundle-")
+	if err != nil {
 		return "", nil, err
 	}
 	defer os.RemoveAll(p.stage)
@@ -132,12 +133,27 @@ func (p *packer) finish(chosen int) (string, error) {
 	if err := result.Save(p.stage); err != nil {
 		return "", err
 	}
-	warnings, err := p.Repro(p.stage, doc, manifest.Arm, recorded)
+	warnings, err := p.Repro(p.stage, doc)
 	p.warnings = append(p.warnings, warnings...)
 	if err := errors.Join(err, page.Write(p.stage), os.WriteFile(filepath.Join(p.stage, "ISSUE.md"), issue(doc, manifest, recorded, result), 0o644)); err != nil {
 		return "", err
 	}
-	return out, pack(p.stage, recorded.Name, manifest, out)
+	if err := pack(p.stage, recorded.Name, manifest, out); err != nil {
+		return "", err
+	}
+	return out, p.checkSize(out)
+}
+
+// largestAttachment is GitHub's limit for a file in an issue.
+const largestAttachment = 25_000_000
+
+func (p *packer) checkSize(archive string) error {
+	info, err := os.Stat(archive)
+	if err == nil && info.Size() > largestAttachment {
+		p.warnings = append(p.warnings, fmt.Sprintf("%s has %.1f MB, and GitHub attaches at most 25 MB; "+
+			"bundle a run with fewer arms, such as one with --arm control --arm fault", archive, float64(info.Size())/1e6))
+	}
+	return err
 }
 
 func usesOwnImages(doc *scenario.Document) bool {

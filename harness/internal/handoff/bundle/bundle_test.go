@@ -14,7 +14,6 @@ import (
 
 	"github.com/wedge/wedge/harness/internal/run"
 	"github.com/wedge/wedge/harness/internal/scenario"
-	"github.com/wedge/wedge/reports"
 )
 
 func encoded(text string) string { return base64.StdEncoding.EncodeToString([]byte(text)) }
@@ -180,7 +179,7 @@ func TestCreateRefusesAndLeavesNothing(t *testing.T) {
 	t.Chdir(t.TempDir())
 	writeFiles(t, ".", map[string]string{"mine": "kept", "newer/history.jsonl": `{"schemaVersion":99}` + "\n", "torn/history.jsonl": "{}\nnot JSON\n",
 		"merged/result.json": `{"schemaVersion":1,"verdict":"pass"}`})
-	failing := func(string, *scenario.Document, string, reports.Scenario) ([]string, error) {
+	failing := func(string, *scenario.Document) ([]string, error) {
 		return nil, os.ErrPermission
 	}
 	for want, options := range map[string]Options{
@@ -202,5 +201,18 @@ func TestCreateRefusesAndLeavesNothing(t *testing.T) {
 	left, _ := filepath.Glob("*")
 	if text, _ := os.ReadFile("mine"); string(text) != "kept" || len(left) != 4 {
 		t.Errorf("left %v", left)
+	}
+}
+
+func TestABundleThatGitHubWouldRefuseGetsAWarning(t *testing.T) {
+	archive := filepath.Join(t.TempDir(), "b.tar.gz")
+	must(t, os.WriteFile(archive, nil, 0o644))
+	for size, warnings := range map[int64]int{25_000_000: 0, 25_000_001: 1} {
+		must(t, os.Truncate(archive, size))
+		var p packer
+		must(t, p.checkSize(archive))
+		if len(p.warnings) != warnings {
+			t.Errorf("%d bytes: %q", size, p.warnings)
+		}
 	}
 }

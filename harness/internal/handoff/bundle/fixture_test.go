@@ -75,7 +75,7 @@ func recordRun(t *testing.T, seen string, entries ...run.Entry) string {
 }
 
 // writeScript stands in for package repro, and like it quotes the scenario's manifests and commands.
-func writeScript(dir string, doc *scenario.Document, _ string, _ reports.Scenario) ([]string, error) {
+func writeScript(dir string, doc *scenario.Document) ([]string, error) {
 	var script []byte
 	for _, step := range append(doc.Arms[1].Given, doc.Arms[1].When...) {
 		script = append(script, step.Text+"\n"...)

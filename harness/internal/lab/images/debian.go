@@ -72,7 +72,9 @@ func (s *Store) debianRecipe(name string, r rootFS) recipe {
 // recipeRevision is an input of every image. Raise it when Go code here changes what a build yields.
 const recipeRevision = "1"
 
-// builtName is under a reserved domain, so that a pull can never fetch a stranger's image.
+// builtDomain is reserved, so that a pull can never fetch someone else's image.
+const builtDomain = "wedge.invalid/"
+
 func builtName(what, version string, inputs ...string) string {
-	return fmt.Sprintf("wedge.invalid/%s:%s-%s", what, strings.ReplaceAll(version, "+", "-"), digest(append(inputs, recipeRevision)...))
+	return fmt.Sprintf(builtDomain+"%s:%s-%s", what, strings.ReplaceAll(version, "+", "-"), digest(append(inputs, recipeRevision)...))
 }

@@ -143,6 +143,10 @@ func (s *Store) Own(ctx context.Context, name string) (Image, error) {
 
 func (s *Store) obtain(ctx context.Context, r recipe) (image Image, err error) {
 	defer func() { s.usedImages = append(s.usedImages, image.Name) }()
+	image, err = s.substitute(ctx, r.official)
+	if err != nil || image.Name != "" {
+		return image, err
+	}
 	pulled := Image{Name: s.mirrored(r.official), Source: Pull}
 	built := Image{Name: r.built, Source: Build}
 	switch {
