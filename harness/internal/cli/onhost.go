@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/wedge/wedge/harness/internal/collect/onhost"
+	"github.com/wedge/wedge/harness/internal/remedy/apply"
 	"github.com/wedge/wedge/harness/internal/util/hostlist"
 )
 
@@ -68,7 +69,12 @@ func slurmNodeCommand() *cobra.Command {
 			if err := json.NewDecoder(cmd.InOrStdin()).Decode(&request); err != nil {
 				return err
 			}
-			host, err := request.Serve()
+			if request.Action != nil {
+				if err := apply.OnThisSlurmNode(*request.Action); err != nil {
+					return inconclusive(err)
+				}
+			}
+			host, err := onhost.ReadThisNode(request.CapturesSince)
 			if err != nil {
 				return inconclusive(err)
 			}

@@ -1,7 +1,6 @@
 package remedy
 
 import (
-	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -14,7 +13,7 @@ import (
 	"github.com/wedge/wedge/harness/internal/evidence/nodefacts"
 )
 
-func forPod(plan func(detect.Input, *corev1.Pod) (Plan, error)) func(detect.Input, string) (Plan, error) {
+func forPod(plan func(detect.Input, *corev1.Pod) (Plan, error)) planner {
 	return func(in detect.Input, subject string) (Plan, error) {
 		if !strings.HasPrefix(subject, "pod/") {
 			return refuse("it acts on pods, and " + subject + " is none")
@@ -29,11 +28,11 @@ func forPod(plan func(detect.Input, *corev1.Pod) (Plan, error)) func(detect.Inpu
 }
 
 // withFacts is forPod for plans that need the kernel's word.
-func withFacts(plan func(*corev1.Pod, nodefacts.Facts) (Plan, error)) func(detect.Input, string) (Plan, error) {
+func withFacts(plan func(*corev1.Pod, nodefacts.Facts) (Plan, error)) planner {
 	return forPod(func(in detect.Input, pod *corev1.Pod) (Plan, error) {
 		facts, read := in.Facts[pod.Spec.NodeName]
 		if !read {
-			return refuse("the pod's node cannot be read, so the state of its mounts is not known")
+			return refuseUnread("the pod's node cannot be read, so the state of its mounts is not known")
 		}
 		return plan(pod, facts)
 	})
@@ -51,7 +50,7 @@ func fuseMountsOf(pod *corev1.Pod, facts nodefacts.Facts) []nodefacts.Mount {
 }
 
 var unmountDeadFuse = Remedy{
-	ID: "unmount-dead-fuse", Risk: "low", Treats: "pod-stuck-terminating", Cause: "dead-fuse-mount",
+	ID: "unmount-dead-fuse", Risk: "low", Finding: "pod-stuck-terminating", Cause: "dead-fuse-mount",
 	Summary: "Detaches a deleted pod's dead FUSE mounts, and leaves the rest to kubelet's next retry. Refuses if any of the pod's daemons is alive.",
 	plan: withFacts(func(pod *corev1.Pod, facts nodefacts.Facts) (Plan, error) {
 		plan := Plan{Check: "the node has no FUSE mount of the pod",
@@ -76,7 +75,7 @@ var unmountDeadFuse = Remedy{
 }
 
 // onConnection plans for the FUSE connection on which a pod's killed process waits.
-func onConnection(plan func(*corev1.Pod, nodeops.Connection) Plan) func(detect.Input, string) (Plan, error) {
+func onConnection(plan func(*corev1.Pod, nodeops.Connection) Plan) planner {
 	return withFacts(func(pod *corev1.Pod, facts nodefacts.Facts) (Plan, error) {
 		blocked := facts.BlockedIn(string(pod.UID))
 		switch {
@@ -95,7 +94,7 @@ func onConnection(plan func(*corev1.Pod, nodeops.Connection) Plan) func(detect.I
 }
 
 var abortFuse = Remedy{
-	ID: "abort-fuse", Risk: "medium", Treats: "pod-stuck-terminating", Cause: "unkillable-process",
+	ID: "abort-fuse", Risk: "medium", Finding: "pod-stuck-terminating", Cause: "unkillable-process",
 	Summary: "Aborts the one FUSE connection on which the pod's process waits. Every user of that mount gets errors until it is mounted again.",
 	plan: onConnection(func(pod *corev1.Pod, c nodeops.Connection) Plan {
 		return Plan{
@@ -108,7 +107,7 @@ var abortFuse = Remedy{
 }
 
 var lazyUnmount = Remedy{
-	ID: "lazy-unmount", Risk: "medium", Treats: "pod-stuck-terminating", Cause: "unkillable-process",
+	ID: "lazy-unmount", Risk: "medium", Finding: "pod-stuck-terminating", Cause: "unkillable-process",
 	Summary: "Runs `umount -l` on the mount on which the pod's process waits. It is often tried, and does not free the process.",
 	plan: onConnection(func(pod *corev1.Pod, c nodeops.Connection) Plan {
 		return Plan{
@@ -126,11 +125,11 @@ func deletion(pod *corev1.Pod, force bool) []Action {
 	if force {
 		description += " --force --grace-period=0"
 	}
-	return []Action{{Description: description, Do: func(ctx context.Context, op Operator) error { return op.DeletePod(ctx, pod, force) }}}
+	return []Action{{Description: description, Verb: DeletePod, Node: pod.Spec.NodeName, Pod: pod, Force: force}}
 }
 
 var forceDelete = Remedy{
-	ID: "force-delete", Risk: "high", Treats: "pod-stuck-terminating",
+	ID: "force-delete", Risk: "high", Finding: "pod-stuck-terminating",
 	Summary: "Removes the pod's object without waiting for kubelet. Its mounts and processes stay on the node, and its GPUs are given out again.",
 	plan: forPod(func(_ detect.Input, pod *corev1.Pod) (Plan, error) {
 		if pod.DeletionTimestamp == nil {

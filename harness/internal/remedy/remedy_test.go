@@ -72,7 +72,7 @@ func TestPlans(t *testing.T) {
 		{restartPods, pod, nil, "refused: the pod belongs to no Deployment"},
 		{recoverGPU, "gpu/n1/1", []change{needs(nodefacts.NeedsReset)}, "medium: cordon n1; drain n1; on n1, reset GPU 1; restart the device plugin on n1; uncordon n1."},
 		{recoverGPU, "gpu/n1/1", []change{needs(nodefacts.NeedsReboot)}, "high: cordon n1; drain n1; reboot n1; uncordon n1."},
-		{recoverGPU, "gpu/n1/1", []change{needs(nodefacts.NeedsReboot), cordoned}, "high: cordon n1; drain n1; reboot n1."},
+		{recoverGPU, "gpu/n1/1", []change{needs(nodefacts.NeedsReboot), cordoned}, "high: drain n1; reboot n1."},
 		{recoverGPU, "gpu/n1/1", []change{needs(nodefacts.NeedsNothing)}, nothing},
 		{quarantineHost, "host/h", []change{failures(2)}, "high: cordon n1; drain n1; have the provider recreate n1; uncordon n1. Physical host h has failed 2 times"},
 		{quarantineHost, "node/n1", []change{failures(1)}, "refused: host h has 1 of the 2 failures"},

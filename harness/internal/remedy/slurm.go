@@ -1,7 +1,6 @@
 package remedy
 
 import (
-	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -16,21 +15,21 @@ import (
 // DefaultResumesPerDay is how often a node is resumed before it is left for a person to look at.
 const DefaultResumesPerDay = 3
 
-// A SlurmOperator has the powers that Slurm's remedies use.
-type SlurmOperator interface {
-	OnNode(ctx context.Context, node string, action nodeops.Action) error
-	Scontrol(ctx context.Context, args ...string) error
-}
+// The ids of the remedies that come after a plain resume.
+const (
+	ReleaseMount = "release-mount"
+	RebootNode   = "reboot-node"
+)
 
-// The rungs of Slurm's ladder, least risky first.
+// The steps of Slurm's escalation, least risky first.
 var (
-	resumeCleanNode = Remedy{ID: "resume-clean-node", Risk: "low", Treats: "slurm-node-drained", Cause: "kill-task-failed", Slurm: true,
+	resumeCleanNode = Remedy{ID: "resume-clean-node", Risk: "low", Finding: "slurm-node-drained", Cause: "kill-task-failed", Slurm: true,
 		Summary: "Removes the empty cgroups of ended jobs, and resumes the node. Refuses for any reason but \"Kill task failed\", while a process of " +
 			"the job lives, if an administrator had drained the node or slurmctld's log cannot show that none had, and beyond a daily limit."}
-	releaseMount = Remedy{ID: "release-mount", Risk: "medium", Treats: "slurm-node-drained", Cause: "kill-task-failed", Slurm: true,
+	releaseMount = Remedy{ID: ReleaseMount, Risk: "medium", Finding: "slurm-node-drained", Cause: "kill-task-failed", Slurm: true,
 		Summary: "Aborts the FUSE connection, or runs `umount -f` on the network mount, on which the job's process waits; then `resume-clean-node`. " +
 			"Every user of that mount gets errors."}
-	rebootNode = Remedy{ID: "reboot-node", Risk: "high", Treats: "slurm-node-drained", Cause: "kill-task-failed", Slurm: true,
+	rebootNode = Remedy{ID: RebootNode, Risk: "high", Finding: "slurm-node-drained", Cause: "kill-task-failed", Slurm: true,
 		Summary: "Tries `release-mount`. If the mount is not known or cannot be released, has Slurm reboot the node once its other jobs end, and resume it."}
 )
 
@@ -42,8 +41,8 @@ type SlurmState struct {
 	ReleaseFailed bool
 }
 
-// NextForSlurm returns the next rung for a node, or a *Refusal. A node in service gets a plan with no actions.
-func NextForSlurm(s SlurmState, op SlurmOperator, name string) (Plan, error) {
+// NextForSlurm returns the next plan for a node, or a *Refusal. A node in service gets a plan with no actions.
+func NextForSlurm(s SlurmState, name string) (Plan, error) {
 	node, known := s.SlurmNode(name)
 	switch {
 	case !known:
@@ -55,31 +54,33 @@ func NextForSlurm(s SlurmState, op SlurmOperator, name string) (Plan, error) {
 		return refuse(reason)
 	}
 	var plan Plan
-	var rung Remedy
+	var chosen Remedy
 	task, job, lives := detect.Survivor(s.Slurm, name)
 	switch {
 	case !lives && (node.Is("DOWN") || node.Is("NOT_RESPONDING") || node.Is("INVALID_REG")):
 		return refuse("the node is also " + strings.Join(node.State, "+"))
 	case !lives:
-		rung = resumeCleanNode
-		plan = s.resume(op, name)
+		chosen = resumeCleanNode
+		plan = s.resume(name)
 	case !task.Unkillable():
 		return refuse(fmt.Sprintf("process %d (%s) of job %d is still alive, and not blocked", task.PID, task.Command, job))
 	case task.Mount.Remote() && !s.ReleaseFailed:
-		rung = releaseMount
-		plan = release(op, name, job, task)
+		chosen = releaseMount
+		plan = release(name, job, task)
 	default:
-		rung = rebootNode
-		plan = reboot(op, name, task)
+		chosen = rebootNode
+		plan = reboot(name, task)
 	}
-	plan.Remedy, plan.Risk, plan.Subject = rung.ID, rung.Risk, "node/"+name
+	plan.Remedy = chosen.ID
+	plan.Risk = chosen.Risk
+	plan.Subject = "node/" + name
 	if lives {
 		plan.Preconditions = slices.Insert(plan.Preconditions, 0, fmt.Sprintf("process %d (%s) of job %d is still alive", task.PID, task.Command, job))
 	}
 	return plan, nil
 }
 
-// objection holds for every rung, since each ends with the node back in service.
+// objection holds for every step of the escalation, since each ends with the node back in service.
 func (s SlurmState) objection(node evidence.SlurmNode) string {
 	drain := detect.DrainHistory(s.Slurm, node.Name)
 	_, read := s.Slurm.Hosts[node.Name]
@@ -112,15 +113,11 @@ func (s SlurmState) resumesInADay(node string) (count int) {
 	return count
 }
 
-func scontrol(op SlurmOperator, args ...string) Action {
-	return Action{Description: "scontrol " + strings.Join(args, " "), Do: func(ctx context.Context, _ Operator) error { return op.Scontrol(ctx, args...) }}
+func scontrol(node string, args ...string) Action {
+	return Action{Description: "scontrol " + strings.Join(args, " "), Verb: Scontrol, Node: node, Args: args}
 }
 
-func onSlurmNode(op SlurmOperator, node, description string, action nodeops.Action) Action {
-	return Action{Description: "on " + node + ", " + description, Do: func(ctx context.Context, _ Operator) error { return op.OnNode(ctx, node, action) }}
-}
-
-func (s SlurmState) resume(op SlurmOperator, name string) Plan {
+func (s SlurmState) resume(name string) Plan {
 	plan := Plan{Check: "the node is not drained",
 		Preconditions: []string{"no process of an ended job is left", "slurmctld's log shows no administrator's drain"},
 		Done: func(in detect.Input) bool {
@@ -128,20 +125,20 @@ func (s SlurmState) resume(op SlurmOperator, name string) Plan {
 			return known && !node.OutOfService()
 		}}
 	for _, job := range detect.LeftoverJobs(s.Slurm, name) {
-		plan.Actions = append(plan.Actions, onSlurmNode(op, name, fmt.Sprintf("remove the empty cgroups of job %d", job.ID), nodeops.Action{RemoveJobCgroups: &job.ID}))
+		plan.Actions = append(plan.Actions, onNode(fmt.Sprintf("remove the empty cgroups of job %d", job.ID), name, nodeops.Action{RemoveJobCgroups: &job.ID}))
 	}
-	plan.Actions = append(plan.Actions, scontrol(op, "update", "NodeName="+name, "State=RESUME"))
+	plan.Actions = append(plan.Actions, scontrol(name, "update", "NodeName="+name, "State=RESUME"))
 	return plan
 }
 
-func release(op SlurmOperator, name string, job int, task nodefacts.Task) Plan {
+func release(name string, job int, task nodefacts.Task) Plan {
 	how := "umount -f " + task.Mount.Path
 	if task.Mount.Connection != 0 {
 		how = fmt.Sprintf("abort FUSE connection %d (%s)", task.Mount.Connection, task.Mount.Path)
 	}
 	return Plan{Check: "the process has ended; if it has not, the next plan is a reboot",
 		Preconditions: []string{fmt.Sprintf("it waits on the %s mount %s", task.Mount.Type, task.Mount.Path)},
-		Actions:       []Action{onSlurmNode(op, name, "trace the process again, then "+how, nodeops.Action{ReleaseJobMount: &nodeops.JobMount{Job: job, Path: task.Mount.Path}})},
+		Actions:       []Action{onNode("trace the process again, then "+how, name, nodeops.Action{ReleaseJobMount: &nodeops.JobMount{Job: job, Path: task.Mount.Path}})},
 		Done: func(in detect.Input) bool {
 			_, read := in.Slurm.Hosts[name]
 			now, _, lives := detect.Survivor(in.Slurm, name)
@@ -149,13 +146,13 @@ func release(op SlurmOperator, name string, job int, task nodefacts.Task) Plan {
 		}}
 }
 
-func reboot(op SlurmOperator, name string, task nodefacts.Task) Plan {
+func reboot(name string, task nodefacts.Task) Plan {
 	why := "it waits on no mount that could be released"
 	if task.Mount.Remote() {
 		why = "the mount " + task.Mount.Path + " could not be released"
 	}
 	return Plan{Check: "Slurm has taken the request", Preconditions: []string{why},
-		Actions: []Action{scontrol(op, "reboot", "nextstate=RESUME", name)},
+		Actions: []Action{scontrol(name, "reboot", "nextstate=RESUME", name)},
 		Done: func(in detect.Input) bool {
 			node, _ := in.SlurmNode(name)
 			return node.Is("REBOOT_REQUESTED") || node.Is("REBOOT_ISSUED") || !node.OutOfService()

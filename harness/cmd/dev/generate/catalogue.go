@@ -26,8 +26,8 @@ func cataloguePage() ([]byte, error) {
 	p.table("id", "risk", "treats", "what it does")
 	for _, r := range remedy.All() {
 		treats := "its `target`"
-		if r.Treats != "" {
-			treats = code(strings.TrimSuffix(r.Treats+" / "+r.Cause, " / "))
+		if r.Finding != "" {
+			treats = code(strings.TrimSuffix(r.Finding+" / "+r.Cause, " / "))
 		}
 		p.row(code(r.ID), r.Risk, treats, r.Summary)
 	}

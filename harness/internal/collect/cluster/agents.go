@@ -20,13 +20,19 @@ import (
 	"github.com/wedge/wedge/harness/internal/util/await"
 )
 
+// Every agent's pod has this label.
 const (
-	agentLabel = "wedge-node-agent"
-	agentPath  = "/tmp/wedge-agent"
+	AgentLabel = "app.kubernetes.io/name"
+	AgentName  = "wedge-node-agent"
+)
+
+const (
+	agentPath = "/tmp/wedge-agent"
 	// The pod ends by itself after this long, even if Wedge is killed.
-	agentLife      = 15 * time.Minute
+	agentLife = 15 * time.Minute
+	// An older pod is replaced before it is used, so that it cannot end in the middle of a command.
+	agentRenewal   = 10 * time.Minute
 	agentStartTime = 2 * time.Minute
-	mostNodes      = 20
 	// Where GKE, NVIDIA's GPU operator and a lab keep NVML, beside the system's own folders.
 	nvmlPath = "/home/kubernetes/bin/nvidia/lib64:/run/nvidia/driver/usr/lib/x86_64-linux-gnu:" + nodeops.Lib
 )
@@ -40,54 +46,117 @@ type Agents struct {
 	// Program returns the path of the agent, built with NVML or else statically.
 	Program func(ctx context.Context, withGPUs bool) (string, error)
 
-	pods map[string]*agentPod
+	byNode map[string]*agent
+	// created has every pod that Close must remove.
+	created []*corev1.Pod
 }
 
-type agentPod struct {
-	*corev1.Pod
-	// problem is why it cannot be used, and noGPUs why it runs without NVML.
-	problem, noGPUs error
+// An agent belongs to one node, and outlives its pods.
+type agent struct {
+	node string
+	// pod is nil until one is ready for use, and again after it has failed.
+	pod     *corev1.Pod
+	started time.Time
+	// noGPUs is why the present pod runs without NVML.
+	noGPUs error
+	// worked and sawGPUs are set once it has. Its failures then mean that the node is rebooting, so it tries again.
+	worked, sawGPUs bool
+	// hopeless is why it never started.
+	hopeless error
 }
 
 func (a *Agents) manifest(node string) *corev1.Pod {
 	life := int64(agentLife.Seconds())
 	return &corev1.Pod{
-		ObjectMeta: metav1.ObjectMeta{GenerateName: agentLabel + "-", Labels: map[string]string{"app.kubernetes.io/name": agentLabel}},
+		ObjectMeta: metav1.ObjectMeta{GenerateName: AgentName + "-", Labels: map[string]string{AgentLabel: AgentName}},
 		Spec: corev1.PodSpec{
-			NodeName: node, HostPID: true, RestartPolicy: corev1.RestartPolicyNever, AutomountServiceAccountToken: new(false),
-			ActiveDeadlineSeconds: &life, TerminationGracePeriodSeconds: new(int64(1)),
-			Tolerations: []corev1.Toleration{{Operator: corev1.TolerationOpExists}},
-			Containers: []corev1.Container{{Name: "agent", Image: a.Image, ImagePullPolicy: corev1.PullIfNotPresent,
-				Command: []string{"sleep", strconv.FormatInt(life, 10)}, SecurityContext: &corev1.SecurityContext{Privileged: new(true)}}},
+			NodeName:                      node,
+			HostPID:                       true,
+			RestartPolicy:                 corev1.RestartPolicyNever,
+			AutomountServiceAccountToken:  new(false),
+			ActiveDeadlineSeconds:         &life,
+			TerminationGracePeriodSeconds: new(int64(1)),
+			Tolerations:                   []corev1.Toleration{{Operator: corev1.TolerationOpExists}},
+			Containers: []corev1.Container{{
+				Name:            "agent",
+				Image:           a.Image,
+				ImagePullPolicy: corev1.PullIfNotPresent,
+				Command:         []string{"sleep", strconv.FormatInt(life, 10)},
+				SecurityContext: &corev1.SecurityContext{Privileged: new(true)},
+			}},
 		},
 	}
 }
 
-// agentOn starts the node's pod the first time.
-func (c *Cluster) agentOn(ctx context.Context, node string) (*agentPod, error) {
-	a := c.Agents
-	if a.pods[node] == nil {
-		if a.pods == nil {
-			a.pods = map[string]*agentPod{}
-		}
-		a.pods[node] = &agentPod{}
-		a.pods[node].problem = c.startAgent(ctx, node, a.pods[node])
+// agentOn returns the node's agent, and starts a pod for it if it has none that can be used.
+func (c *Cluster) agentOn(ctx context.Context, node string) (*agent, error) {
+	if c.Agents == nil {
+		return nil, errors.New("it needs --node-agent")
 	}
-	return a.pods[node], a.pods[node].problem
+	if c.Agents.byNode == nil {
+		c.Agents.byNode = map[string]*agent{}
+	}
+	a := c.Agents.byNode[node]
+	if a == nil {
+		a = &agent{node: node}
+		c.Agents.byNode[node] = a
+	}
+	if a.hopeless != nil || a.pod != nil && time.Since(a.started) < agentRenewal {
+		return a, a.hopeless
+	}
+	c.discardPod(ctx, a)
+	err := c.startAgent(ctx, a)
+	if err != nil {
+		c.discardPod(ctx, a)
+	}
+	if !a.worked {
+		a.hopeless = err
+	}
+	return a, err
 }
 
-func (c *Cluster) startAgent(ctx context.Context, node string, agent *agentPod) error {
-	pods := c.api.Core.CoreV1().Pods(c.home)
+func (c *Cluster) discardPod(ctx context.Context, a *agent) {
+	if a.pod != nil {
+		_ = c.API.DeletePod(ctx, a.pod, false) // Close tries again, and reports a failure
+		a.pod = nil
+	}
+}
+
+func (c *Cluster) startAgent(ctx context.Context, a *agent) error {
 	// Not cut short, or a pod could be made that we do not know of.
-	created, err := pods.Create(context.WithoutCancel(ctx), c.Agents.manifest(node), metav1.CreateOptions{})
+	pod, err := c.API.Core.CoreV1().Pods(c.home).Create(context.WithoutCancel(ctx), c.Agents.manifest(a.node), metav1.CreateOptions{})
 	if err != nil {
 		return err
 	}
-	agent.Pod = created
-	if err := await.Until(ctx, agentStartTime, "the pod "+agent.Name, func(ctx context.Context) error {
-		pod, err := pods.Get(ctx, agent.Name, metav1.GetOptions{})
-		if err != nil || pod.Status.Phase == corev1.PodRunning {
+	c.Agents.created = append(c.Agents.created, pod)
+	a.pod = pod
+	a.started = time.Now()
+	if err := c.awaitStart(ctx, pod.Name); err != nil {
+		return err
+	}
+	a.noGPUs = c.install(ctx, a, true)
+	if a.noGPUs == nil {
+		_, a.noGPUs = c.facts(ctx, a)
+	}
+	switch {
+	case a.noGPUs == nil:
+		a.sawGPUs = true
+		return nil
+	case a.sawGPUs:
+		return a.noGPUs // the driver comes up later than kubelet
+	}
+	return c.install(ctx, a, false)
+}
+
+// awaitStart also returns for a pod that has ended, as one does if its node reboots. Its first use then fails.
+func (c *Cluster) awaitStart(ctx context.Context, name string) error {
+	return await.Until(ctx, agentStartTime, "the pod "+name, func(ctx context.Context) error {
+		pod, err := c.API.Core.CoreV1().Pods(c.home).Get(ctx, name, metav1.GetOptions{})
+		if err != nil {
 			return err
+		}
+		if pod.Status.Phase != corev1.PodPending {
+			return nil
 		}
 		for _, status := range pod.Status.ContainerStatuses {
 			if waiting := status.State.Waiting; waiting != nil {
@@ -95,20 +164,10 @@ func (c *Cluster) startAgent(ctx context.Context, node string, agent *agentPod) 
 			}
 		}
 		return fmt.Errorf("it is %s %s", pod.Status.Phase, pod.Status.Message)
-	}); err != nil {
-		return err
-	}
-	agent.noGPUs = c.install(ctx, agent, true)
-	if agent.noGPUs == nil {
-		_, agent.noGPUs = c.facts(ctx, agent)
-	}
-	if agent.noGPUs != nil {
-		return c.install(ctx, agent, false)
-	}
-	return nil
+	})
 }
 
-func (c *Cluster) install(ctx context.Context, agent *agentPod, withGPUs bool) error {
+func (c *Cluster) install(ctx context.Context, a *agent, withGPUs bool) error {
 	path, err := c.Agents.Program(ctx, withGPUs)
 	if err != nil {
 		return err
@@ -118,36 +177,55 @@ func (c *Cluster) install(ctx context.Context, agent *agentPod, withGPUs bool) e
 		return err
 	}
 	defer program.Close()
-	_, err = c.inAgent(ctx, agent, program, `rm -f "$0" && cat >"$0" && chmod +x "$0"`, agentPath)
+	_, err = c.exec(ctx, a, program, "sh", "-c", `rm -f "$0" && cat >"$0" && chmod +x "$0"`, agentPath)
 	return err
 }
 
-func (c *Cluster) inAgent(ctx context.Context, agent *agentPod, stdin io.Reader, script string, args ...string) (string, error) {
+func (c *Cluster) exec(ctx context.Context, a *agent, stdin io.Reader, args ...string) (string, error) {
 	ctx, cancel := context.WithTimeout(ctx, agentStartTime)
 	defer cancel()
-	output, status, err := c.api.ExecWith(ctx, agent.Pod, "agent", stdin, append([]string{"sh", "-c", script}, args...)...)
+	output, status, err := c.API.ExecWith(ctx, a.pod, "agent", stdin, args...)
 	if err == nil && status != 0 {
 		err = fmt.Errorf("exit status %d: %.500s", status, strings.TrimSpace(output))
 	}
 	return output, err
 }
 
-// onNode runs the agent in the node's own mount namespace. It is reached through /proc, so nothing is written on the node.
-const onNode = `nsenter --target 1 --mount -- env LD_LIBRARY_PATH=` + nvmlPath + ` /proc/$$/root` + agentPath + ` "$@"; exit $?`
+// agentScript runs the agent in the node's own mount namespace. It is reached through /proc, so nothing is written on the node.
+const agentScript = `nsenter --target 1 --mount -- env LD_LIBRARY_PATH=` + nvmlPath + ` /proc/$$/root` + agentPath + ` "$@"; exit $?`
+
+// RunAgent runs Wedge's agent on a node, with these arguments.
+func (c *Cluster) RunAgent(ctx context.Context, node string, args ...string) error {
+	return c.runInPod(ctx, node, slices.Concat([]string{"sh", "-c", agentScript, "sh"}, args))
+}
+
+// RunOnNode runs one of the node's own programs.
+func (c *Cluster) RunOnNode(ctx context.Context, node string, args ...string) error {
+	return c.runInPod(ctx, node, slices.Concat([]string{"nsenter", "--target", "1", "--mount", "--"}, args))
+}
+
+func (c *Cluster) runInPod(ctx context.Context, node string, args []string) error {
+	a, err := c.agentOn(ctx, node)
+	if err != nil {
+		return err
+	}
+	_, err = c.exec(ctx, a, nil, args...)
+	return err
+}
 
 // facts watches for long enough to tell a hung mount from a slow one, and takes the last reading.
-func (c *Cluster) facts(ctx context.Context, agent *agentPod) (facts nodefacts.Facts, err error) {
-	output, err := c.inAgent(ctx, agent, nil, "sleep 5 | "+onNode, "sh", "watch")
+func (c *Cluster) facts(ctx context.Context, a *agent) (nodefacts.Facts, error) {
+	output, err := c.exec(ctx, a, nil, "sh", "-c", "sleep 5 | "+agentScript, "sh", "watch")
 	if err != nil {
-		return facts, err
+		return nodefacts.Facts{}, err
 	}
-	lines := strings.Split(strings.TrimSpace(output), "\n")
-	for _, line := range slices.Backward(lines) {
+	for _, line := range slices.Backward(strings.Split(strings.TrimSpace(output), "\n")) {
+		var facts nodefacts.Facts
 		if json.Unmarshal([]byte(line), &facts) == nil {
 			return facts, nil
 		}
 	}
-	return facts, fmt.Errorf("the agent printed %.200q", output)
+	return nodefacts.Facts{}, fmt.Errorf("the agent printed %.200q", output)
 }
 
 // Close removes the agents' pods.
@@ -157,10 +235,8 @@ func (c *Cluster) Close(ctx context.Context) (err error) {
 	}
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), requestTime)
 	defer cancel()
-	for _, agent := range c.Agents.pods {
-		if agent.Pod != nil {
-			err = errors.Join(err, c.api.DeletePod(ctx, agent.Pod, false))
-		}
+	for _, pod := range c.Agents.created {
+		err = errors.Join(err, c.API.DeletePod(ctx, pod, false))
 	}
 	return err
 }

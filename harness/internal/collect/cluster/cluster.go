@@ -1,4 +1,4 @@
-// Package cluster diagnoses and remediates a user's own Kubernetes cluster, through a kubeconfig alone.
+// Package cluster gathers evidence from a user's own Kubernetes cluster, through a kubeconfig alone.
 package cluster
 
 import (
@@ -37,10 +37,11 @@ type Cluster struct {
 	Thresholds detect.Thresholds
 	// Agents, if set, reads nodes and acts on them.
 	Agents *Agents
+	// API is the connection.
+	API *kube.Client
 	// Unseen says what the last Read could not see.
 	Unseen []string
 
-	api *kube.Client
 	// home is the context's namespace, to which a user without cluster-wide rights is usually confined.
 	home string
 	// allPods is set if the last Read saw the pods of every namespace.
@@ -53,7 +54,7 @@ func Connect(kubeconfig, context string) (*Cluster, error) {
 	if err != nil {
 		return nil, fmt.Errorf("--kubeconfig %s: %w", kubeconfig, err)
 	}
-	return &Cluster{api: api, home: home, Thresholds: detect.DefaultThresholds()}, nil
+	return &Cluster{API: api, home: home, Thresholds: detect.DefaultThresholds()}, nil
 }
 
 // An apiResource is one kind of list. Its API paths are tried in order.
@@ -95,7 +96,7 @@ func list[T metav1.Object](ctx context.Context, c *Cluster, r apiResource) (item
 		c.unseen(r.name, err.Error())
 		return nil, false, nil
 	case apierrors.IsNotFound(err) || errors.Is(err, errNoList):
-		return nil, false, fmt.Errorf("listing %s: %s does not answer as a Kubernetes API server; check the kubeconfig's server, and your login", r.name, c.api.Config.Host)
+		return nil, false, fmt.Errorf("listing %s: %s does not answer as a Kubernetes API server; check the kubeconfig's server, and your login", r.name, c.API.Config.Host)
 	case err != nil:
 		return nil, false, fmt.Errorf("listing %s: %w", r.name, err)
 	}
@@ -109,7 +110,7 @@ func pages[T metav1.Object](ctx context.Context, c *Cluster, api, namespace, nam
 		api = path.Join(api, "namespaces", namespace)
 	}
 	for next := ""; ; {
-		request := c.api.Core.Discovery().RESTClient().Get().AbsPath(api, name).Timeout(requestTime).
+		request := c.API.Core.Discovery().RESTClient().Get().AbsPath(api, name).Timeout(requestTime).
 			SetHeader("Accept", "application/json").Param("limit", strconv.Itoa(pageSize))
 		if next != "" {
 			request.Param("continue", next)

@@ -31,7 +31,8 @@ var (
 	agentName        = regexp.MustCompile(`thorium|agent`)
 )
 
-func isDevicePlugin(pod *corev1.Pod) bool {
+// IsDevicePlugin tells whether a pod has the owner and the name of NVIDIA's device plugin.
+func IsDevicePlugin(pod *corev1.Pod) bool {
 	return evidence.Owner(pod).Kind == "DaemonSet" && devicePluginName.MatchString(pod.Name)
 }
 
@@ -49,7 +50,7 @@ func worthReading(in detect.Input) []*corev1.Pod {
 	for _, pod := range in.Pods {
 		switch newest := newestAgent[pod.Spec.NodeName]; {
 		case pod.Spec.NodeName == "" || len(pod.Spec.Containers) == 0:
-		case evidence.Overdue(pod, in.Now) >= in.Overdue, isDevicePlugin(pod) && lacksGPUs(in.Node(pod.Spec.NodeName)):
+		case evidence.Overdue(pod, in.Now) >= in.Overdue, IsDevicePlugin(pod) && lacksGPUs(in.Node(pod.Spec.NodeName)):
 			troubled = append(troubled, pod)
 		case interrupted[pod.Namespace+"/"+pod.Labels[jobset.JobSetNameKey]] && (evidence.CompletionIndex(pod) <= 0 || evidence.PodEnded(pod)):
 			workers = append(workers, pod)
@@ -95,7 +96,7 @@ func (c *Cluster) readLog(ctx context.Context, pod *corev1.Pod) (evidence.Log, e
 	ctx, cancel := context.WithTimeout(ctx, logTime)
 	defer cancel()
 	log := evidence.Log{Namespace: pod.Namespace, Pod: pod.Name, PodUID: string(pod.UID), Container: pod.Spec.Containers[0].Name}
-	text, err := c.api.Core.CoreV1().Pods(pod.Namespace).GetLogs(pod.Name,
+	text, err := c.API.Core.CoreV1().Pods(pod.Namespace).GetLogs(pod.Name,
 		&corev1.PodLogOptions{Container: log.Container, TailLines: new(int64(logLines)), Timestamps: true}).DoRaw(ctx)
 	if strings.HasPrefix(string(text), refusalPrefix) {
 		log.Refusal = strings.TrimSpace(string(text))

@@ -4,8 +4,6 @@ import (
 	"errors"
 	"os"
 
-	"github.com/wedge/wedge/harness/internal/agent/act"
-	"github.com/wedge/wedge/harness/internal/agent/nodeops"
 	"github.com/wedge/wedge/harness/internal/agent/proc"
 	"github.com/wedge/wedge/harness/internal/evidence/nodefacts"
 )
@@ -22,9 +20,4 @@ func allInD() (tasks []nodefacts.Task) {
 		tasks = append(tasks, p.InD()...)
 	}
 	return tasks
-}
-
-// actLocally does only what Slurm's remedies need, whoever asks.
-func actLocally(action nodeops.Action) error {
-	return act.Do(nodeops.Action{RemoveJobCgroups: action.RemoveJobCgroups, ReleaseJobMount: action.ReleaseJobMount})
 }

@@ -5,7 +5,6 @@ package onhost
 import (
 	"errors"
 
-	"github.com/wedge/wedge/harness/internal/agent/nodeops"
 	"github.com/wedge/wedge/harness/internal/evidence/nodefacts"
 )
 
@@ -13,4 +12,3 @@ var errNotLinux = errors.New("a Slurm node runs Linux")
 
 func localJobs() ([]nodefacts.JobCgroup, error) { return nil, errNotLinux }
 func allInD() []nodefacts.Task                  { return nil }
-func actLocally(nodeops.Action) error           { return errNotLinux }

@@ -7,11 +7,11 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/wedge/wedge/harness/internal/agent/nodeops"
-	"github.com/wedge/wedge/harness/internal/evidence"
 	"github.com/wedge/wedge/harness/internal/evidence/nodefacts"
 	"github.com/wedge/wedge/harness/internal/util/command"
 	"github.com/wedge/wedge/harness/internal/util/timescale"
@@ -27,40 +27,41 @@ type NodeRequest struct {
 	CapturesSince time.Time `json:"capturesSince"`
 }
 
-// Serve does the request's action, if any, and then reads this node.
-func (r NodeRequest) Serve() (host nodefacts.SlurmHost, err error) {
-	if r.Action != nil {
-		if err := actLocally(*r.Action); err != nil {
-			return host, err
-		}
-	}
-	host.Jobs, err = localJobs()
-	host.Capture = latestCapture(CaptureDir, r.CapturesSince)
-	return host, err
+// ReadThisNode returns what is left of Slurm's jobs here.
+func ReadThisNode(capturesSince time.Time) (nodefacts.SlurmHost, error) {
+	jobs, err := localJobs()
+	return nodefacts.SlurmHost{Jobs: jobs, Capture: latestCapture(CaptureDir, capturesSince)}, err
 }
 
-var errOutOfReach = errors.New("it is not this host, and there is no --remote")
+// ErrOutOfReach is why another node cannot be read without Remote.
+var ErrOutOfReach = errors.New("it is not this host, and there is no --remote")
 
-func isThisHost(node evidence.SlurmNode) bool {
+// IsThisHost tells whether we run on that node, which the last Read has listed.
+func (s *Slurm) IsThisHost(node string) bool {
 	name, _ := os.Hostname()
 	ours, _, _ := strings.Cut(name, ".")
-	theirs, _, _ := strings.Cut(node.HostName, ".")
+	theirs, _, _ := strings.Cut(s.known[node].HostName, ".")
 	return ours == theirs
 }
 
-func (s *Slurm) ask(ctx context.Context, node evidence.SlurmNode, request NodeRequest) (host nodefacts.SlurmHost, err error) {
-	if isThisHost(node) {
-		return request.Serve()
+func (s *Slurm) readNode(ctx context.Context, node string, capturesSince time.Time) (nodefacts.SlurmHost, error) {
+	if s.IsThisHost(node) {
+		return ReadThisNode(capturesSince)
 	}
+	return s.Send(ctx, node, NodeRequest{CapturesSince: capturesSince})
+}
+
+// Send passes a request to NodeCommand on another node, through Remote.
+func (s *Slurm) Send(ctx context.Context, node string, request NodeRequest) (host nodefacts.SlurmHost, err error) {
 	if len(s.Remote) == 0 {
-		return host, errOutOfReach
+		return host, ErrOutOfReach
 	}
 	self, selfErr := os.Executable()
 	text, err := json.Marshal(request)
 	if err := errors.Join(err, selfErr); err != nil {
 		return host, err
 	}
-	cmd := command.New(append(s.Remote[:len(s.Remote):len(s.Remote)], node.HostName, self, NodeCommand)...)
+	cmd := command.New(slices.Concat(s.Remote, []string{s.known[node].HostName, self, NodeCommand})...)
 	cmd.Stdin = bytes.NewReader(text)
 	reply, err := bounded(ctx, cmd)
 	if err == nil && json.Unmarshal([]byte(reply), &host) != nil {

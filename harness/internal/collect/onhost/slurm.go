@@ -1,4 +1,4 @@
-// Package onhost diagnoses and remediates on a site's own Slurm and HTCondor
+// Package onhost gathers evidence on a user's own Slurm and HTCondor
 // hosts, with no container and no Kubernetes. Labs run this very code on their nodes.
 package onhost
 
@@ -15,7 +15,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/wedge/wedge/harness/internal/agent/nodeops"
 	"github.com/wedge/wedge/harness/internal/collect/slurm"
 	"github.com/wedge/wedge/harness/internal/detect"
 	"github.com/wedge/wedge/harness/internal/evidence"
@@ -41,23 +40,12 @@ type Slurm struct {
 // An UnknownNodeError is the user's mistake, not the cluster's.
 type UnknownNodeError struct{ error }
 
-func slurmCommand(ctx context.Context, args ...string) (string, error) {
+// RunSlurm runs one of Slurm's commands, for a limited time.
+func RunSlurm(ctx context.Context, args ...string) (string, error) {
 	cmd := command.New(args...)
 	// With a user's filter in the environment, a running job could pass for an ended one.
 	cmd.Unset = func(variable string) bool { return strings.HasPrefix(variable, "SQUEUE_") }
 	return bounded(ctx, cmd)
-}
-
-// Scontrol runs scontrol.
-func (s *Slurm) Scontrol(ctx context.Context, args ...string) error {
-	_, err := slurmCommand(ctx, append([]string{"scontrol"}, args...)...)
-	return err
-}
-
-// OnNode acts on a node, here or through Remote.
-func (s *Slurm) OnNode(ctx context.Context, node string, action nodeops.Action) error {
-	_, err := s.ask(ctx, s.known[node], NodeRequest{Action: &action})
-	return err
 }
 
 // Read gathers evidence. It changes nothing, and looks further only at nodes that slurmstepd has drained.
@@ -65,7 +53,8 @@ func (s *Slurm) Read(ctx context.Context) (detect.Input, error) {
 	ev := &evidence.Slurm{History: map[string][]evidence.SlurmEvent{}, Hosts: map[string]nodefacts.SlurmHost{}}
 	in := detect.Input{Set: &evidence.Set{Slurm: ev}, Now: time.Now(), Thresholds: detect.DefaultThresholds()}
 	var err error
-	if ev.Nodes, err = s.readNodes(ctx); err != nil {
+	ev.Nodes, err = s.readNodes(ctx)
+	if err != nil {
 		return in, err
 	}
 	for _, node := range ev.Nodes {
@@ -81,20 +70,21 @@ func (s *Slurm) Read(ctx context.Context) (detect.Input, error) {
 		ev.HistoryProblem = err.Error()
 	}
 	for name, events := range ev.History {
-		var request NodeRequest
+		var inService time.Time
 		for _, event := range events {
 			if event.Reason == "" {
-				request.CapturesSince = event.Time
+				inService = event.Time
 			}
 		}
-		if host, err := s.ask(ctx, s.known[name], request); err == nil {
-			ev.Hosts[name] = host
-		} else {
+		host, err := s.readNode(ctx, name, inService)
+		if err != nil {
 			s.Unread[name] = err
+			continue
 		}
+		ev.Hosts[name] = host
 	}
 	// Last, so that no job whose cgroup we saw can be missing from it.
-	jobs, err := slurmCommand(ctx, slurm.JobsCommand...)
+	jobs, err := RunSlurm(ctx, slurm.JobsCommand...)
 	if err == nil {
 		ev.Jobs, err = slurm.ParseJobs(jobs)
 	}
@@ -102,7 +92,7 @@ func (s *Slurm) Read(ctx context.Context) (detect.Input, error) {
 }
 
 func (s *Slurm) readNodes(ctx context.Context) ([]evidence.SlurmNode, error) {
-	text, err := slurmCommand(ctx, slurm.NodesCommand...)
+	text, err := RunSlurm(ctx, slurm.NodesCommand...)
 	if err != nil {
 		return nil, fmt.Errorf("cannot ask Slurm; run this on a host of the cluster, with scontrol on PATH: %w", err)
 	}
@@ -127,7 +117,7 @@ func (s *Slurm) readNodes(ctx context.Context) ([]evidence.SlurmNode, error) {
 func (s *Slurm) readHistory(ctx context.Context, history map[string][]evidence.SlurmEvent) error {
 	path := s.ControllerLog
 	if path == "" {
-		config, err := slurmCommand(ctx, "scontrol", "show", "config")
+		config, err := RunSlurm(ctx, "scontrol", "show", "config")
 		path = slurm.Setting(config, "SlurmctldLogFile")
 		if path == "" {
 			return errors.Join(err, errors.New("SlurmctldLogFile is not set; name the log with --slurmctld-log"))
@@ -162,7 +152,8 @@ func readLog(path string, history map[string][]evidence.SlurmEvent) error {
 	defer file.Close()
 	var text io.Reader = file
 	if strings.HasSuffix(path, ".gz") {
-		if text, err = gzip.NewReader(file); err != nil {
+		text, err = gzip.NewReader(file)
+		if err != nil {
 			return fmt.Errorf("%s: %w", path, err)
 		}
 	}

@@ -94,6 +94,8 @@ type GPU struct {
 	Lost      bool     `json:"lost,omitempty"`
 	Recovery  Recovery `json:"recovery,omitempty"`
 	ECCErrors uint64   `json:"eccErrors,omitempty"`
+	// Error is NVML's answer if it would not describe this GPU. The other fields may then be old or empty.
+	Error string `json:"error,omitempty"`
 	// XIDs were raised since the GPU was last reset, oldest first.
 	XIDs      []int        `json:"xids,omitempty"`
 	Processes []GPUProcess `json:"processes,omitempty"`

@@ -1,4 +1,4 @@
-package onhost
+package apply
 
 import (
 	"compress/gzip"
@@ -10,11 +10,12 @@ import (
 	"testing"
 	"time"
 
+	"github.com/wedge/wedge/harness/internal/collect/onhost"
 	"github.com/wedge/wedge/harness/internal/detect"
 )
 
-// A site is a folder with stand-ins for scontrol, squeue and ssh. Its one node, gpu02, is reached through --remote.
-type site struct {
+// A fakeSlurm is a folder with stand-ins for scontrol, squeue and ssh. Its one node, gpu02, is reached through --remote.
+type fakeSlurm struct {
 	reason, state, jobs, host string
 	log, rotated              []string
 }
@@ -39,7 +40,7 @@ func stamped(lines []string) (text string) {
 	return text
 }
 
-func (s site) build(t *testing.T) (cluster *Slurm, calls func() string) {
+func (s fakeSlurm) build(t *testing.T) (cluster *onhost.Slurm, calls func() string) {
 	dir := t.TempDir()
 	t.Setenv("PATH", dir+":"+os.Getenv("PATH"))
 	t.Setenv("SQUEUE_USERS", "nobody")
@@ -49,7 +50,7 @@ func (s site) build(t *testing.T) (cluster *Slurm, calls func() string) {
 cd "$(dirname "$0")"
 case "$*" in
 *"show nodes") cat nodes ;;
-"show config") echo "SlurmctldLogFile        = $PWD/log" ;;
+"show config") echo "SlurmctldLogFile        = $PWD/log"; echo "RebootProgram = /sbin/reboot" ;;
 update*) echo "$*" >>calls; echo "NodeName=gpu02 State=IDLE" >nodes ;;
 reboot*) echo "$*" >>calls; echo "NodeName=gpu02 State=DRAIN+REBOOT_REQUESTED" >nodes ;;
 esac`,
@@ -79,7 +80,7 @@ echo '` + s.host + "'",
 			t.Fatal(err)
 		}
 	}
-	return &Slurm{Nodes: []string{"gpu02"}, Remote: []string{"remote"}}, func() string {
+	return &onhost.Slurm{Nodes: []string{"gpu02"}, Remote: []string{"remote"}}, func() string {
 		text, _ := os.ReadFile(filepath.Join(dir, "calls"))
 		return strings.ReplaceAll(string(text), "\n", "; ")
 	}
@@ -91,37 +92,42 @@ func TestRemediate(t *testing.T) {
 		return []string{started, killed, age + resumed, killed, age + resumed, killed, age + resumed, killed}
 	}
 	for name, test := range map[string]struct {
-		change      func(*site, *Policy)
+		change      func(*fakeSlurm, *Slurm)
 		last, calls string
 	}{
-		"clean":                  {func(*site, *Policy) {}, "done", resume},
-		"no --apply":             {func(_ *site, p *Policy) { p.Apply = false }, "planned", ""},
-		"25.05's spelling":       {func(s *site, _ *Policy) { s.reason += " (JobId=7 StepId=batch)"; s.log[1] += " (JobId=7 StepId=batch)" }, "done", resume},
-		"another reason":         {func(s *site, _ *Policy) { s.reason = "Kill task failed again, ask Ops" }, "refused: its reason is", ""},
-		"an overwritten reason":  {func(s *site, _ *Policy) { s.log = []string{started, byHand, killed} }, "refused: an administrator had", ""},
-		"the same, rotated away": {func(s *site, _ *Policy) { s.rotated, s.log = []string{started, byHand}, []string{killed} }, "refused: an administrator had", ""},
-		"an earlier drain":       {func(s *site, _ *Policy) { s.log = []string{byHand, resumed, killed} }, "done", resume},
-		"a start, rotated away":  {func(s *site, _ *Policy) { s.rotated, s.log = []string{started}, []string{killed} }, "done", resume},
-		"another node's start":   {func(s *site, _ *Policy) { s.log[0] = strings.Replace(started, "01-03", "03-09", 1) }, "refused: an administrator may", ""},
-		"a log that ends early":  {func(s *site, _ *Policy) { s.log = []string{started} }, "refused: an administrator may", ""},
-		"no log":                 {func(s *site, _ *Policy) { s.log = nil }, "refused: an administrator may", ""},
-		"the daily limit":        {func(s *site, _ *Policy) { s.log = thrice("") }, "refused: it has been resumed from this reason 3 times", ""},
-		"yesterday's resumes":    {func(s *site, _ *Policy) { s.log = thrice("old ") }, "done", resume},
-		"down as well":           {func(s *site, _ *Policy) { s.state = "DOWN+DRAIN" }, "refused: the node is also DOWN", ""},
-		"a node out of reach":    {func(s *site, _ *Policy) { s.host = "Permission denied" }, "refused: its processes cannot be read", ""},
-		"a live process":         {func(s *site, _ *Policy) { s.host = stuckNFS }, "withheld: process 70 (python) of job 7 is still alive", ""},
-		"a release that fails":   {func(s *site, p *Policy) { s.host, p.MaxRisk = stuckNFS, "medium" }, "withheld", "release; "},
-		"then a reboot":          {func(s *site, p *Policy) { s.host, p.MaxRisk = stuckNFS, "high" }, "done", "release; reboot nextstate=RESUME gpu02; "},
-		"a healthy job beside": {func(s *site, _ *Policy) {
+		"clean":      {func(*fakeSlurm, *Slurm) {}, "done", resume},
+		"no --apply": {func(_ *fakeSlurm, p *Slurm) { p.Apply = false }, "planned", ""},
+		"25.05's spelling": {func(s *fakeSlurm, _ *Slurm) {
+			s.reason += " (JobId=7 StepId=batch)"
+			s.log[1] += " (JobId=7 StepId=batch)"
+		}, "done", resume},
+		"another reason":         {func(s *fakeSlurm, _ *Slurm) { s.reason = "Kill task failed again, ask Ops" }, "refused: its reason is", ""},
+		"an overwritten reason":  {func(s *fakeSlurm, _ *Slurm) { s.log = []string{started, byHand, killed} }, "refused: an administrator had", ""},
+		"the same, rotated away": {func(s *fakeSlurm, _ *Slurm) { s.rotated, s.log = []string{started, byHand}, []string{killed} }, "refused: an administrator had", ""},
+		"an earlier drain":       {func(s *fakeSlurm, _ *Slurm) { s.log = []string{byHand, resumed, killed} }, "done", resume},
+		"a start, rotated away":  {func(s *fakeSlurm, _ *Slurm) { s.rotated, s.log = []string{started}, []string{killed} }, "done", resume},
+		"another node's start":   {func(s *fakeSlurm, _ *Slurm) { s.log[0] = strings.Replace(started, "01-03", "03-09", 1) }, "refused: an administrator may", ""},
+		"a log that ends early":  {func(s *fakeSlurm, _ *Slurm) { s.log = []string{started} }, "refused: an administrator may", ""},
+		"no log":                 {func(s *fakeSlurm, _ *Slurm) { s.log = nil }, "refused: an administrator may", ""},
+		"the daily limit":        {func(s *fakeSlurm, _ *Slurm) { s.log = thrice("") }, "refused: it has been resumed from this reason 3 times", ""},
+		"yesterday's resumes":    {func(s *fakeSlurm, _ *Slurm) { s.log = thrice("old ") }, "done", resume},
+		"down as well":           {func(s *fakeSlurm, _ *Slurm) { s.state = "DOWN+DRAIN" }, "refused: the node is also DOWN", ""},
+		"a node out of reach":    {func(s *fakeSlurm, _ *Slurm) { s.host = "Permission denied" }, "refused: its processes cannot be read", ""},
+		"a live process":         {func(s *fakeSlurm, _ *Slurm) { s.host = stuckNFS }, "withheld: process 70 (python) of job 7 is still alive", ""},
+		"a release that fails":   {func(s *fakeSlurm, p *Slurm) { s.host, p.MaxRisk = stuckNFS, "medium" }, "withheld", "release; "},
+		"then a reboot":          {func(s *fakeSlurm, p *Slurm) { s.host, p.MaxRisk = stuckNFS, "high" }, "done", "release; reboot nextstate=RESUME gpu02; "},
+		"a healthy job beside": {func(s *fakeSlurm, _ *Slurm) {
 			s.host, s.jobs = `{"jobs": [{"id": 7}, {"id": 8, "tasks": [{"pid": 80, "state": "R"}]}]}`, "8|RUNNING|gpu[02-03]|a|b"
 		}, "done", resume},
 	} {
 		t.Run(name, func(t *testing.T) {
-			s := site{reason: "Kill task failed", state: "IDLE+DRAIN", host: clean, log: []string{started, killed}}
-			policy := Policy{Apply: true, MaxRisk: "low", ResumesPerDay: 3}
-			test.change(&s, &policy)
+			s := fakeSlurm{reason: "Kill task failed", state: "IDLE+DRAIN", host: clean, log: []string{started, killed}}
+			slurm := Slurm{ResumesPerDay: 3, Policy: Policy{Apply: true, MaxRisk: "low"}}
+			test.change(&s, &slurm)
 			cluster, calls := s.build(t)
-			steps, well, err := cluster.Remediate(t.Context(), policy)
+			slurm.Cluster = cluster
+			steps, err := slurm.Remediate(t.Context())
+			well := Well(steps)
 			if err != nil || len(steps) == 0 {
 				t.Fatal(steps, err)
 			}
@@ -129,7 +135,7 @@ func TestRemediate(t *testing.T) {
 			if got := fmt.Sprintf("%s: %s", last.Status, last.Reason); !strings.HasPrefix(got, test.last) || calls() != test.calls || well != (test.last == "done") {
 				t.Errorf("got %q, well %t, after %q; want %q after %q", got, well, calls(), test.last, test.calls)
 			}
-			if again, _, _ := cluster.Remediate(t.Context(), policy); well && len(again) > 0 {
+			if again, _ := slurm.Remediate(t.Context()); well && len(again) > 0 {
 				t.Errorf("a second run did %+v", again)
 			}
 		})
@@ -151,7 +157,7 @@ func TestDiagnose(t *testing.T) {
 		"replace the GPU: gres/gpu count is low":                "",
 		"maintenance : Not responding":                          "",
 	} {
-		cluster, calls := site{reason: reason, state: "IDLE+DRAIN", host: stuckNFS, log: []string{started, killed}}.build(t)
+		cluster, calls := fakeSlurm{reason: reason, state: "IDLE+DRAIN", host: stuckNFS, log: []string{started, killed}}.build(t)
 		in, err := cluster.Read(t.Context())
 		got := ""
 		for _, f := range detect.Run(in) {
@@ -164,11 +170,12 @@ func TestDiagnose(t *testing.T) {
 }
 
 func TestAnOverwrittenDrainIsLeftInPeace(t *testing.T) {
-	cluster, _ := site{reason: "Kill task failed", state: "IDLE+DRAIN", host: clean, log: []string{started, byHand, killed}}.build(t)
+	cluster, _ := fakeSlurm{reason: "Kill task failed", state: "IDLE+DRAIN", host: clean, log: []string{started, byHand, killed}}.build(t)
 	cluster.Nodes = nil
 	in, readErr := cluster.Read(t.Context())
-	steps, well, err := cluster.Remediate(t.Context(), Policy{Apply: true, MaxRisk: "high", ResumesPerDay: 3})
-	if err := errors.Join(readErr, err); err != nil || len(detect.Run(in)) > 0 || len(steps) > 0 || !well {
+	slurm := Slurm{Cluster: cluster, ResumesPerDay: 3, Policy: Policy{Apply: true, MaxRisk: "high"}}
+	steps, err := slurm.Remediate(t.Context())
+	if err := errors.Join(readErr, err); err != nil || len(detect.Run(in)) > 0 || len(steps) > 0 {
 		t.Errorf("got %+v, %+v, %v", detect.Run(in), steps, err)
 	}
 }

@@ -1,0 +1,28 @@
+package evidence
+
+import (
+	"encoding/json"
+
+	corev1 "k8s.io/api/core/v1"
+)
+
+// CordonAnnotation is on a node for as long as a remedy keeps it cordoned. Its value is a CordonMark.
+const CordonAnnotation = "wedge/cordon"
+
+// A CordonMark holds what a later run needs to finish the remedy.
+type CordonMark struct {
+	Remedy  string `json:"remedy"`
+	Subject string `json:"subject"`
+	// GPUs is how many the node must offer again.
+	GPUs int `json:"gpus,omitempty"`
+}
+
+// CordonMarkOf returns the mark of a node that is cordoned and has one.
+func CordonMarkOf(node *corev1.Node) (CordonMark, bool) {
+	var mark CordonMark
+	err := json.Unmarshal([]byte(node.Annotations[CordonAnnotation]), &mark)
+	if err != nil || mark.Remedy == "" || !node.Spec.Unschedulable {
+		return CordonMark{}, false
+	}
+	return mark, true
+}
