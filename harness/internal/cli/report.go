@@ -4,13 +4,13 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"os"
-	"path/filepath"
+	"slices"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
-	"github.com/wedge/wedge/harness/internal/report/page"
 	"github.com/wedge/wedge/harness/internal/report/runfolder"
 	"github.com/wedge/wedge/reports"
 )
@@ -42,7 +42,8 @@ func (o *reportOptions) run(cmd *cobra.Command, dirs []string) error {
 	}
 	var earlier reports.Result
 	if o.against != "" {
-		if earlier, err = runfolder.Baseline(o.against); err != nil {
+		earlier, err = runfolder.Baseline(o.against)
+		if err != nil {
 			return fmt.Errorf("--against: %w", err)
 		}
 	}
@@ -51,6 +52,24 @@ func (o *reportOptions) run(cmd *cobra.Command, dirs []string) error {
 			return fmt.Errorf("--out: %w", err)
 		}
 	}
+	var written string
+	var unwritten error
+	for _, dir := range slices.Sorted(maps.Keys(runs)) {
+		clean, err := runfolder.Clean(dir, runs[dir])
+		if err != nil {
+			return inconclusive(err)
+		}
+		runs[dir] = clean.Result
+		if o.out == "" && len(runs) == 1 {
+			written, unwritten = rewriteReport(clean, cmd.ErrOrStderr())
+		}
+		if o.out != "" {
+			addMissingReport(clean, cmd.ErrOrStderr())
+		}
+	}
+	if errors.Is(unwritten, errForeign) {
+		return unwritten
+	}
 	merged, err := runs.Merge(o.out)
 	if err != nil {
 		return err
@@ -58,8 +77,10 @@ func (o *reportOptions) run(cmd *cobra.Command, dirs []string) error {
 	if o.against != "" {
 		merged.Merged.Comparison = merged.Compare(earlier)
 	}
-	written, err := o.save(runs, merged, cmd.ErrOrStderr())
-	err = errors.Join(err, o.print(cmd.OutOrStdout(), merged))
+	if o.out != "" {
+		written, unwritten = saveMerged(o.out, merged, cmd.ErrOrStderr())
+	}
+	err = errors.Join(unwritten, o.print(cmd.OutOrStdout(), merged))
 	if written != "" && err == nil {
 		fmt.Fprintln(cmd.ErrOrStderr(), "Report:", written)
 	}
@@ -75,40 +96,6 @@ func exitFor(verdict reports.Verdict, err error) error {
 		return &exit{exitInconclusive, err}
 	}
 	return nil
-}
-
-func makeMergedFolder(dir string) error {
-	if err := os.MkdirAll(dir, 0o755); err != nil {
-		return err
-	}
-	if runfolder.IsRun(dir) {
-		return fmt.Errorf("%s has a %s that is no merged one, and it would be lost; name another folder", dir, runfolder.ResultFile)
-	}
-	return nil
-}
-
-// save returns the page to open, if it wrote one.
-func (o *reportOptions) save(runs runfolder.Runs, merged reports.Result, warnings io.Writer) (written string, err error) {
-	for dir, result := range runs {
-		switch {
-		case o.out == "" && len(runs) == 1:
-			if !runfolder.Has(dir, runfolder.ResultFile) {
-				if err := result.Save(dir); err != nil {
-					return "", err
-				}
-			}
-			return filepath.Join(dir, runfolder.ReportFile), page.Write(dir)
-		case o.out != "" && !runfolder.Has(dir, runfolder.ReportFile):
-			// The run's folder may be read-only, which costs the index a link and no more.
-			if err := page.Write(dir); err != nil {
-				fmt.Fprintln(warnings, err)
-			}
-		}
-	}
-	if o.out == "" {
-		return "", nil
-	}
-	return filepath.Join(o.out, page.IndexFile), errors.Join(merged.Save(o.out), page.WriteIndex(o.out, merged))
 }
 
 func (o *reportOptions) print(out io.Writer, merged reports.Result) error {

@@ -109,3 +109,76 @@ func TestReportRefusesBadInput(t *testing.T) {
 		wantReport(t, args, exitUsage, want)
 	}
 }
+
+func TestReportOverwritesNoFileOfTheUsers(t *testing.T) {
+	isolate(t)
+	saveShard(t, "run", "", "a", reports.Pass)
+	for _, name := range []string{"index.html", "junit.xml"} {
+		// Even beside an earlier merge.
+		wantReport(t, "run --out out-"+name, exitPass, "Report:")
+		wantReport(t, "run --out out-"+name, exitPass, "Report:")
+		mine := filepath.Join("out-"+name, name)
+		plantFile(t, mine, `<testsuites name="mine">`)
+		wantReport(t, "run --out out-"+name, exitUsage, mine+" was not written by Wedge")
+		wantFileToHold(t, mine, "mine")
+	}
+	plantFile(t, "run/report.html", "mine")
+	wantReport(t, "run", exitUsage, "report.html was not written by Wedge")
+	wantFileToHold(t, "run/report.html", "mine")
+}
+
+const wholeHistory = `{"schemaVersion":1}
+{"scenario":"a","planned":{"name":"a","arms":[{"name":"fault","kind":"fault"}]}}
+{"scenario":"a","arm":"fault","began":{}}
+{"scenario":"a","arm":"fault","step":{"phase":"when","text":"the last step"}}
+{"scenario":"a","arm":"fault","check":{"what":"it holds","passed":true}}
+{"scenario":"a","arm":"fault","ended":true}
+`
+
+func TestACutHistoryCostsNoGoodReport(t *testing.T) {
+	beforeStep := wholeHistory[:strings.Index(wholeHistory, `{"scenario":"a","arm":"fault","step"`)]
+	for name, history := range map[string]string{"at a line's end": beforeStep, "within a line": beforeStep + `{"sce`, "damaged": beforeStep + "words\n", "empty": ""} {
+		t.Run(name, func(t *testing.T) {
+			isolate(t)
+			saveShard(t, "run", "", "a", reports.Pass)
+			plantFile(t, "run/history.jsonl", wholeHistory)
+			wantReport(t, "run --out merged", exitPass, "Report:")
+			plantFile(t, "run/history.jsonl", history)
+			wantReport(t, "run", exitPass, "report.html is kept as it was")
+			wantFileToHold(t, "run/report.html", "the last step")
+		})
+	}
+}
+
+func TestACutHistoryCostsNoGoodMerge(t *testing.T) {
+	isolate(t)
+	saveShard(t, "run", "", "a", reports.Pass)
+	wantReport(t, "run --out merged", exitPass, "Report:")
+	plantFile(t, "run/history.jsonl", wholeHistory[:len(wholeHistory)-10])
+	if err := os.Remove("run/result.json"); err != nil {
+		t.Fatal(err)
+	}
+	wantReport(t, "run --out merged", exitInconclusive, "index.html is kept as it was")
+	wantReport(t, "run", exitInconclusive, "report.html is kept as it was")
+	wantFileToHold(t, "merged/result.json", `"verdict": "pass"`)
+	wantFileToHold(t, "run/junit.xml", `errors="0"`)
+}
+
+func TestReportsHoldNoSecret(t *testing.T) {
+	isolate(t)
+	plantFile(t, "run/a/_scenario/secret.yaml", "kind: Secret\nstringData: {a: planted-in-scenario}\n")
+	plantFile(t, "run/a/fault/logs/main.log", "token=planted-in-log-1\n"+strings.Repeat("filler\n", 10_000)+"planted-in-log-1 planted-in-scenario, and this stays\n")
+	plantFile(t, "run/a/fault/logs/id_rsa", "planted")
+	plantFile(t, "run/lab-logs/join.log", "kubeadm join --token planted.in.lab\n")
+	plantFile(t, "run/history.jsonl", strings.NewReplacer("the last step", "mysql -pplanted",
+		`"passed":true`, `"seen":"planted-in-scenario planted-in-log-1, and this stays"`).Replace(wholeHistory))
+	wantReport(t, "run", exitFail, "and this stays")
+	wantReport(t, "run --out merged", exitFail, "and this stays")
+	for _, file := range []string{"run/report.html", "run/result.json", "run/junit.xml", "merged/result.json", "merged/junit.xml"} {
+		wantFileToHold(t, file, "and this stays")
+		if text, _ := os.ReadFile(file); strings.Contains(string(text), "planted") {
+			t.Errorf("%s has a secret", file)
+		}
+	}
+	wantFileToHold(t, "run/report.html", "<td>a/fault/logs/main.log</td><td>token</td><td>1</td>")
+}

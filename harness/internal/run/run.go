@@ -15,6 +15,7 @@ import (
 
 	"github.com/wedge/wedge/harness/internal/lab/images"
 	"github.com/wedge/wedge/harness/internal/report/page"
+	"github.com/wedge/wedge/harness/internal/report/runfolder"
 	"github.com/wedge/wedge/harness/internal/run/hostload"
 	"github.com/wedge/wedge/harness/internal/scenario"
 	"github.com/wedge/wedge/harness/internal/scenario/versions"
@@ -94,11 +95,15 @@ func Run(ctx context.Context, options Options) (result reports.Result, advice st
 	if err != nil && result.Verdict == reports.Pass {
 		result.Verdict = reports.Inconclusive
 	}
-	err = errors.Join(err, result.Save(r.Out))
-	if err == nil && !r.Trial {
-		err = page.Write(r.Out)
+	clean, unclean := runfolder.Clean(r.Out, result)
+	if unclean != nil {
+		return result, r.advice, errors.Join(err, unclean)
 	}
-	return result, r.advice, err
+	err = errors.Join(err, clean.Result.Save(r.Out))
+	if err == nil && !r.Trial {
+		err = page.WriteClean(clean)
+	}
+	return clean.Result, r.advice, err
 }
 
 // runLabs takes the kind labs one after another. Slurm and HTCondor, which mostly wait, run beside them once the first is up.

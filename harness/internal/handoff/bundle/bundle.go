@@ -11,9 +11,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/wedge/wedge/harness/internal/handoff/scrub"
 	"github.com/wedge/wedge/harness/internal/report/page"
 	"github.com/wedge/wedge/harness/internal/report/runfolder"
+	"github.com/wedge/wedge/harness/internal/report/scrub"
 	"github.com/wedge/wedge/harness/internal/scenario"
 	"github.com/wedge/wedge/harness/internal/util/buildinfo"
 	"github.com/wedge/wedge/harness/internal/util/suggest"
@@ -131,6 +131,9 @@ func (p *packer) finish(chosen int) (string, error) {
 		p.warnings = append(p.warnings, "the scenario's own images are not in the bundle; its reader needs them, under the names in "+ScenarioDir+"/"+scenario.MainFile)
 	}
 	if err := result.Save(p.stage); err != nil {
+		return "", err
+	}
+	if err := p.listRemoved(); err != nil {
 		return "", err
 	}
 	warnings, err := p.Repro(p.stage, doc)

@@ -82,6 +82,9 @@ func TestPlantedSecretsNeverGoIn(t *testing.T) {
 				t.Errorf("%s lacks what was seen", name)
 			}
 		}
+		if list := o.files["REMOVED.txt"]; !strings.Contains(list, ".yaml: HF_TOKEN (1)") || !strings.Contains(list, "admin.conf: the whole file (1)") {
+			t.Error(list)
+		}
 		if warnings := strings.Join(o.warnings, "\n"); !strings.Contains(warnings, "admin.conf holds credentials") || !strings.Contains(warnings, "zorblax.yaml had secrets") {
 			t.Error(warnings)
 		}
@@ -115,8 +118,12 @@ func TestEveryBuiltInScenarioCanBePacked(t *testing.T) {
 		doc, err := scenario.Load(name)
 		must(t, err)
 		o := packAndOpen(t, Options{Dir: recordRun(t, "seen", run.EntriesOf(doc)...), Anonymize: true})
-		if o.Scenario != name || len(o.doc.Arms) != len(doc.Arms) || o.doc.Spec.Symptom.When.Source != doc.Spec.Symptom.When.Source {
-			t.Errorf("%s became %s, with %d arms", name, o.Scenario, len(o.doc.Arms))
+		// Only the names in a condition's quotes may differ.
+		unquoted := func(doc *scenario.Document) string {
+			return regexp.MustCompile(`"[^"]*"`).ReplaceAllString(doc.Spec.Symptom.When.Source, "")
+		}
+		if len(o.doc.Arms) != len(doc.Arms) || unquoted(o.doc) != unquoted(doc) {
+			t.Errorf("%s has %d arms, and the symptom %s", name, len(o.doc.Arms), o.doc.Spec.Symptom.When.Source)
 		}
 	}
 }

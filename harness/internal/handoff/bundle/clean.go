@@ -10,9 +10,8 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/wedge/wedge/harness/internal/handoff/scrub"
 	"github.com/wedge/wedge/harness/internal/report/runfolder"
-	"github.com/wedge/wedge/harness/internal/run"
+	"github.com/wedge/wedge/harness/internal/report/scrub"
 	"github.com/wedge/wedge/harness/internal/scenario/yamlfile"
 	"github.com/wedge/wedge/harness/internal/verdict/history"
 	"github.com/wedge/wedge/reports"
@@ -42,9 +41,9 @@ func (p *packer) sources(entries []reports.Scenario, chosen reports.Scenario) (a
 			return nil, fmt.Errorf("%s: its history names a path outside the folder", p.Dir)
 		}
 	}
-	add(filepath.Join(p.Dir, chosen.Folder, run.ScenarioFolder), ScenarioDir, true)
+	add(filepath.Join(p.Dir, chosen.Folder, runfolder.ScenarioFolder), ScenarioDir, true)
 	if err != nil {
-		return nil, fmt.Errorf("%s has no copy of its scenario in %s; run it again", p.Dir, filepath.Join(chosen.Folder, run.ScenarioFolder))
+		return nil, fmt.Errorf("%s has no copy of its scenario in %s; run it again", p.Dir, filepath.Join(chosen.Folder, runfolder.ScenarioFolder))
 	}
 	for _, entry := range entries {
 		for _, arm := range entry.Arms {
@@ -133,14 +132,15 @@ func (p *packer) copyFile(s source) error {
 	case binary:
 		p.warnings = append(p.warnings, s.path+" is not text, and went in as it is")
 	default:
-		if text, err = p.scrubber.Clean(file); err != nil {
+		text, err = p.scrubber.Clean(file)
+		if err != nil {
 			return fmt.Errorf("%s: %w", s.path, err)
 		}
 		if s.own && bytes.Contains(text, []byte(scrub.Redacted)) {
 			p.warnings = append(p.warnings, s.path+" had secrets, and now has "+scrub.Redacted+" in their place; a replay differs if it needs them")
 		}
 	}
-	to := filepath.Join(p.stage, p.scrubber.Path(s.name))
+	to := filepath.Join(p.stage, p.scrubber.Text(s.name))
 	if err := os.MkdirAll(filepath.Dir(to), 0o755); err != nil {
 		return err
 	}
@@ -175,4 +175,23 @@ func dropFolders(e history.Entry) {
 	case e.Check != nil && e.Check.At != "":
 		e.Check.At = filepath.Base(e.Check.At)
 	}
+}
+
+const removedFile = "REMOVED.txt"
+
+// listRemoved tells the sender and the reader which secrets are gone, without their values.
+func (p *packer) listRemoved() error {
+	removals := p.scrubber.Removed()
+	if len(removals) == 0 {
+		return nil
+	}
+	var list bytes.Buffer
+	fmt.Fprintf(&list, "These secrets were replaced by %s in every file. Each is listed where it was first found.\n\n", scrub.Redacted)
+	total := 0
+	for _, removal := range removals {
+		fmt.Fprintf(&list, "%s: %s (%d)\n", removal.File, removal.What, removal.Count)
+		total += removal.Count
+	}
+	p.warnings = append(p.warnings, fmt.Sprintf("secrets removed: %d; the bundle's %s lists them", total, removedFile))
+	return os.WriteFile(filepath.Join(p.stage, removedFile), list.Bytes(), 0o644)
 }

@@ -6,6 +6,8 @@ import (
 	"io/fs"
 	"path"
 	"strings"
+
+	"github.com/wedge/wedge/harness/internal/report/scrub"
 )
 
 const (
@@ -19,14 +21,16 @@ type file struct {
 	// Embedded is unset for a file that is only linked to.
 	Embedded bool
 	folder   fs.FS
+	scrubber *scrub.Scrubber
 	path     string
 	bytes    int64
 }
 
 // A shelf hands out the room that a page has for files.
 type shelf struct {
-	folder fs.FS
-	room   int64
+	folder   fs.FS
+	scrubber *scrub.Scrubber
+	room     int64
 }
 
 func (s *shelf) take(dir string) []*file { return s.walk(dir, true) }
@@ -44,7 +48,7 @@ func (s *shelf) walk(dir string, deep bool) (files []*file) {
 			return fs.SkipDir
 		}
 		if info, unread := entry.Info(); unread == nil && info.Mode().IsRegular() {
-			f := &file{Name: strings.TrimPrefix(name, dir+"/"), Link: linkTo(name), folder: s.folder, path: name, bytes: info.Size()}
+			f := &file{Name: strings.TrimPrefix(name, dir+"/"), Link: linkTo(name), folder: s.folder, scrubber: s.scrubber, path: name, bytes: info.Size()}
 			// The end of a JSON file is of no use without its start.
 			wanted := min(f.bytes, bytesPerFile)
 			f.Embedded = wanted <= s.room && (path.Ext(name) != ".json" || !f.Cut())
@@ -64,7 +68,7 @@ func (f *file) Size() string { return size(f.bytes) }
 // Cut tells whether only the file's end is embedded.
 func (f *file) Cut() bool { return f.bytes > bytesPerFile }
 
-// Text is the file's end, from the start of a line.
+// Text is the file's end, from the start of a line, without its secrets.
 func (f *file) Text() string {
 	opened, err := f.folder.Open(f.path)
 	if err != nil {
@@ -83,6 +87,14 @@ func (f *file) Text() string {
 	}
 	if _, rest, _ := bytes.Cut(text, []byte("\n")); f.Cut() && len(rest) > 0 {
 		text = rest
+	}
+	shown := scrub.File{Name: f.path, Text: text}
+	if scrub.IsCredentials(shown) {
+		return scrub.Redacted
+	}
+	text, err = f.scrubber.Clean(shown)
+	if err != nil {
+		return "It could not be cleaned of secrets, and is left out."
 	}
 	return string(text)
 }

@@ -30,19 +30,30 @@ var templates embed.FS
 
 type armKey struct{ folder, arm string }
 
-// Write builds a run folder's report.html from that folder alone.
+// Write builds a run folder's report.html from that folder alone, and leaves out its secrets.
 func Write(dir string) error {
 	result, err := runfolder.Result(dir)
 	if err != nil {
 		return err
 	}
+	clean, err := runfolder.Clean(dir, result)
+	if err != nil {
+		return err
+	}
+	return WriteClean(clean)
+}
+
+// WriteClean is Write for a run whose secrets are already known.
+func WriteClean(run runfolder.Cleaned) error {
+	dir := run.Dir
+	result := run.Result
 	timelines := map[armKey]*timeline.Timeline{}
 	for _, s := range result.Scenarios {
 		for _, arm := range s.Arms {
 			timelines[armKey{s.Folder, arm.Name}] = &timeline.Timeline{}
 		}
 	}
-	err = runfolder.Scan(dir, func(e history.Entry) {
+	err := run.Scan(func(e history.Entry) {
 		if t := timelines[armKey{e.Scenario, e.Arm}]; t != nil {
 			t.Add(e)
 		}
@@ -53,7 +64,8 @@ func Write(dir string) error {
 		return unopened
 	}
 	defer root.Close()
-	report := newReport(result, timelines, root.FS())
+	report := newReport(result, timelines, root.FS(), run.Scrubber)
+	report.Removed = run.Scrubber.Removed()
 	if errors.Is(err, fs.ErrNotExist) {
 		report.Gap = "The folder has no history.jsonl, so there are no timelines."
 	} else if err != nil {
@@ -64,7 +76,8 @@ func Write(dir string) error {
 
 // WriteIndex writes the page of a merged result in dir, with links to the reports of its runs.
 func WriteIndex(dir string, merged reports.Result) error {
-	view, rest := index{Result: merged}, merged.Scenarios
+	view := index{Result: merged}
+	rest := merged.Scenarios
 	for _, run := range merged.Merged.Runs {
 		link := ""
 		if runfolder.Has(filepath.Join(dir, run.Folder), runfolder.ReportFile) {

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/wedge/wedge/harness/internal/report/runfolder"
+	"github.com/wedge/wedge/harness/internal/report/scrub"
 	"github.com/wedge/wedge/harness/internal/report/timeline"
 	"github.com/wedge/wedge/reports"
 )
@@ -39,6 +41,7 @@ type report struct {
 	Entries  []entry
 	Sections []*section
 	LabFiles []*file
+	Removed  []scrub.Removal
 	// Gap says what is wrong with the history.
 	Gap string
 }
@@ -65,8 +68,9 @@ type arm struct {
 	folder   string
 }
 
-func newReport(result reports.Result, timelines map[armKey]*timeline.Timeline, folder fs.FS) report {
-	r, shelf := report{Result: result}, shelf{folder: folder, room: bytesInAll}
+func newReport(result reports.Result, timelines map[armKey]*timeline.Timeline, folder fs.FS, scrubber *scrub.Scrubber) report {
+	r := report{Result: result}
+	shelf := shelf{folder: folder, scrubber: scrubber, room: bytesInAll}
 	var arms []*arm
 	for i, s := range result.Scenarios {
 		view := &section{Scenario: s, Anchor: anchor(i), Alone: len(result.Scenarios) == 1}
@@ -83,7 +87,7 @@ func newReport(result reports.Result, timelines map[armKey]*timeline.Timeline, f
 	for _, a := range arms {
 		a.Files = shelf.take(a.folder)
 	}
-	r.LabFiles = shelf.takeTop("lab-logs")
+	r.LabFiles = shelf.takeTop(runfolder.LabLogs)
 	return r
 }
 

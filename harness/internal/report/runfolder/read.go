@@ -23,6 +23,10 @@ const (
 	HistoryFile = "history.jsonl"
 	ResultFile  = "result.json"
 	ReportFile  = "report.html"
+	JUnitFile   = "junit.xml"
+	// LabLogs is a folder. So is ScenarioFolder, in each scenario's, which has the scenario as it ran.
+	LabLogs        = "lab-logs"
+	ScenarioFolder = "_scenario"
 )
 
 // Result reads a folder's result.json. A run that was killed has none, and is judged from its history.
@@ -100,4 +104,24 @@ func Scan(dir string, visit func(history.Entry)) error {
 		}
 		visit(e)
 	}
+}
+
+// HistoryIsWhole tells whether the history can be read, and follows each of the result's arms to its end.
+func HistoryIsWhole(dir string, result reports.Result) bool {
+	type arm struct{ scenario, name string }
+	ended := map[arm]bool{}
+	err := Scan(dir, func(e history.Entry) {
+		if e.Ended || e.Trouble != "" {
+			ended[arm{e.Scenario, e.Arm}] = true
+		}
+	})
+	for _, s := range result.Scenarios {
+		for _, a := range s.Arms {
+			// Trouble with no arm is the lab's, and ends them all.
+			if !ended[arm{s.Folder, a.Name}] && !ended[arm{s.Folder, ""}] {
+				return false
+			}
+		}
+	}
+	return err == nil && len(result.Scenarios) > 0
 }

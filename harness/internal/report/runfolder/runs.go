@@ -20,7 +20,8 @@ func ReadAll(dirs ...string) (Runs, error) {
 			return nil, err
 		}
 		for _, folder := range found {
-			if runs[folder], err = Result(folder); err != nil {
+			runs[folder], err = Result(folder)
+			if err != nil {
 				return nil, err
 			}
 		}
@@ -30,7 +31,8 @@ func ReadAll(dirs ...string) (Runs, error) {
 
 // Merge makes one result, which names the runs by their paths from base, or with none from the working directory.
 func (r Runs) Merge(base string) (merged reports.Result, err error) {
-	if base, err = resolve(base); err != nil {
+	base, err = resolve(base)
+	if err != nil {
 		return merged, err
 	}
 	byFolder := map[string]reports.Result{}

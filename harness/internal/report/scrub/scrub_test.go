@@ -32,6 +32,7 @@ func clean(t *testing.T, s *Scrubber, f File) string {
 // Each text has a value between « and », which alone must go.
 func TestSecretsInTextGoAndTheRestStays(t *testing.T) {
 	filler := strings.Repeat("FAKE", 9)
+	const mixed = "aB3dE6gH9jK2mN5pQ8sT1vW4yZ7cF0iL3oR6uX9b"
 	pem := func(edge string) string { return "-----" + edge + " RSA PRIVATE KEY-----" }
 	marked := regexp.MustCompile(`(?s)«.*?»`)
 	for _, text := range []string{
@@ -57,7 +58,7 @@ func TestSecretsInTextGoAndTheRestStays(t *testing.T) {
 		"redis://:«fake»@cache",
 		"git clone https://«" + filler + "»@git/x",
 		"https://store/x?X-Amz-Signature=«fake»&a=b",
-		"curl -s -u me:«fake» http://x",
+		"curl -s -u «me:fake» http://x",
 		"Authorization: Bearer «fake.fake»",
 		"Authorization: Basic «" + encoded("me:fake") + "»",
 		"Cookie: «session=fake; other=fake»",
@@ -71,7 +72,35 @@ func TestSecretsInTextGoAndTheRestStays(t *testing.T) {
 		"cat <<END\nkind: Secret\nstringData:\n  a: «fake»\n  b: |\n    «more fake»\ntype: Opaque\n---\nkind: ConfigMap\ndata:\n  a: stays\nEND\n",
 		"10:00:01 data:\n10:00:01   a: «ZmFrZQ==»\n10:00:02 kind: Secret\n",
 		"- kind: Secret\n- stringData: {a: «fake», b: \"«x»\"}\nand prose",
+		"DB_PASSWORD=«$fakeFake1» run",
+		"DB_PASSWORD='«$FAKE»' run",
+		`{"name":"DB_PASSWORD","value":"«$FAKE»"} it said`,
+		"postgres://me:«fa/ke+1»@db:5432/x and amqp://me:«123/fake»@mq",
+		"https://me:«$Fa/ke»@git/x",
+		"machine git.example login me password «fake»\n",
+		"machine git.example\n  login me\n  password «fake»\n",
+		"echo 'default login me password «fake»' >.netrc",
+		"db.example:5432:jobs:me:«fake»\n*:*:*:me:«fa:ke»",
+		"<server><id>a</id><password>«a fake»</password></server>",
+		"<apiKey type=\"x\">\n  «fake»\n</apiKey>",
+		"Server=db;Uid=me;Pwd=«fake»;Port=1",
+		"run --key=«fake» --key «fake» --tls-cert=a",
+		"REGISTRY_AUTH=«fake» GITHUB_PAT=«fake» run",
+		"docker login -u me -p «fake» registry.example && docker run -p 80:80 x",
+		"podman login -p '«a fake»'",
+		`ran ["docker","login","-p","«fake»","r"] once`,
+		"echo «fake» | docker login -u me --password-stdin",
+		"mysql -h db-prod -u me -p«fake» jobs; mysqldump -p'«fa ke»' --port 1",
+		"sshpass -p «fake» ssh x",
+		"redis-cli -h x -a «fake» ping",
+		"wandb login «fake»; wandb login --relogin «fake»",
+		"aws configure set aws_secret_access_key «fa/ke»; aws configure set region mars-1",
+		"a «npm_" + mixed[:36] + "» and a «dapi" + strings.Repeat("0123456789abcdef", 2) + "» are known to Gitleaks alone",
 
+		"docker://registry:5000/a@sha256:00 2001:4860:4860:1:2:3:4:5 10.0.0.1:8080:1:2:3 PWD=/work KUBE_PATH=a",
+		"the password is wrong\npassword authentication failed",
+		"docker login -p $PASSWORD; mysql --port 1 -p\"$PW\"; TOKEN=$token; mkdir -p a",
+		"\x1b[32mall is well\x1b[0m",
 		`MountVolume.SetUp failed for volume "x" : secret "credentials" not found`,
 		"failed to fetch token: unauthorized",
 		"Secret: not found",
@@ -179,7 +208,6 @@ spec:
     - {name: perl-main, image: "perl:5", command: [perl]}
     - {name: quuxer, image: "registry.initech.com:5000/vision/model:v1"}
 `), file("slurm.conf", "NodeName=blorp[01-04]\n")}, true)
-	s.aliases.keep("vision") // as if Wedge's own files had the word
 	for _, test := range [][2]string{
 		{"zorblax-statefulset-0, zorblax-*, Zorblax, ZORBLAX_HOME", "anon1x-statefulset-0, anon1x-*, anon1x, ANON1X_HOME"},
 		{"blorp[01-04] blorp02 quuxer", "anon2x[01-04] anon2x02 anon3x"},
@@ -221,7 +249,7 @@ func TestWedgesOwnFilesKeepTheirMeaning(t *testing.T) {
 		}
 		return values
 	}
-	s := New(all, true)
+	s := New(all, false)
 	for _, f := range all {
 		if diff := cmp.Diff(values(f), values(file(f.Name, clean(t, s, f)))); diff != "" {
 			t.Errorf("%s: %s", f.Name, diff)
@@ -242,4 +270,53 @@ func TestJSONStaysValid(t *testing.T) {
 			t.Fatalf("%v: %s", err, got)
 		}
 	})
+}
+
+func TestColoursHideNoSecret(t *testing.T) {
+	for _, line := range []string{"\x1b[36mtoken\x1b[0m=fake", "\x1b[1;36mtoken=\x1b[0m\x1b[35mfake\x1b[0m", `\u001b[36mtoken\u001b[0m=fake`} {
+		if got := clean(t, New(nil, false), file("pod.log", line)); got != "token="+Redacted {
+			t.Errorf("%q became %q", line, got)
+		}
+	}
+}
+
+func TestArgumentsInListsGoAndAreListed(t *testing.T) {
+	pod := file("pod.yaml", `kind: Pod
+containers:
+  - command: [docker, login, -u, me, -p, fake-a, registry]
+  - {command: [mysql], args: [-u, me, -pfake-b]}
+  - {command: [wandb, login], args: [fake-c], env: [{name: DB_PASSWORD, value: $fake-d}]}
+`)
+	s := New([]File{pod}, false)
+	want := regexp.MustCompile(`\$?fake-.`).ReplaceAllString(string(pod.Text), Redacted)
+	if diff := cmp.Diff(want, clean(t, s, pod)); diff != "" {
+		t.Error(diff)
+	}
+	removed := []Removal{{"pod.yaml", "DB_PASSWORD", 1}, {"pod.yaml", "MySQL's password", 1}, {"pod.yaml", "a W&B key", 1}, {"pod.yaml", "a login's password", 1}}
+	if diff := cmp.Diff(removed, s.Removed()); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestAWordOfAShippedScenarioIsNotPublic(t *testing.T) {
+	s := New([]File{file("s.yaml", "kind: Secret\nmetadata: {name: sweep-group, namespace: thorium}\nstringData: {a: not-a-real-one}\n")}, true)
+	got := clean(t, s, file("x.log", "thorium sweep not-a-real-one kueue.x-k8s.io/pod-group-name worker-1"))
+	if got != "anon1x anon2x REDACTED kueue.x-k8s.io/pod-group-name worker-1" {
+		t.Error(got)
+	}
+}
+
+func TestEveryRuleOfGitleaksCanBeUsed(t *testing.T) {
+	rules := map[string]bool{}
+	for keyword, list := range gitleaksRules().byKeyword {
+		for _, r := range list {
+			rules[r.ID] = true
+			if keyword != strings.ToLower(keyword) || r.pattern().NumSubexp() < r.SecretGroup {
+				t.Errorf("%s: keyword %q, group %d", r.ID, keyword, r.SecretGroup)
+			}
+		}
+	}
+	if len(rules) < 200 {
+		t.Errorf("only %d rules were read", len(rules))
+	}
 }

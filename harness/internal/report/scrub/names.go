@@ -11,14 +11,14 @@ import (
 )
 
 var (
-	siteSetting = regexp.MustCompile(`(?i)\b(?:ClusterName|SlurmctldHost|ControlMachine|NodeName|Nodes|PartitionName|AccountingStorageHost|CONDOR_HOST|UID_DOMAIN) *= *([a-z][\w,.-]*)`)
+	schedulerSetting = regexp.MustCompile(`(?i)\b(?:ClusterName|SlurmctldHost|ControlMachine|NodeName|Nodes|PartitionName|AccountingStorageHost|CONDOR_HOST|UID_DOMAIN) *= *([a-z][\w,.-]*)`)
 	// A lab pulls these, and could not under another name. One of the engine's own is listed under `images`.
 	publicImage = regexp.MustCompile(`^(?:[^/]+$|(?:docker\.io/)?(?:library|nvidia)/|registry\.k8s\.io/|nvcr\.io/nvidia/)`)
 )
 
 // survey notes the names that one of the scenario's files gives.
 func (s *Scrubber) survey(file File) {
-	for _, match := range siteSetting.FindAllSubmatch(file.Text, -1) {
+	for _, match := range schedulerSetting.FindAllSubmatch(file.Text, -1) {
 		for name := range strings.SplitSeq(string(match[1]), ",") {
 			s.noteName(name)
 		}
@@ -103,6 +103,7 @@ func (s *Scrubber) noteName(name string) {
 
 // keep notes words on which the scenario's meaning rests.
 func (s *Scrubber) keep(text string) {
+	s.keywords[text] = true
 	if s.aliases != nil {
 		s.aliases.keep(text)
 	}

@@ -32,11 +32,17 @@ type Scrubber struct {
 	named map[string]bool
 	// secretKeys and nameKeys are the parameters whose values end up in a secret's place, and in a name's.
 	secretKeys, nameKeys map[string]bool
+	// keywords are the keys and kinds in the scenario's files.
+	keywords map[string]bool
+	// removed has the origin of each value that was taken out.
+	removed map[string]origin
 	// aliases is nil unless names, hosts and addresses are replaced too.
 	aliases *aliases
 
 	// learning is set while a pass only takes note of what it would remove.
 	learning bool
+	// file is the name of the one in hand.
+	file     string
 	replacer *strings.Replacer
 	// done has this pass's result for each short text, since a history repeats most.
 	done map[string]string
@@ -50,7 +56,10 @@ type File struct {
 
 // New returns a scrubber that knows the names and the secrets in a scenario's files.
 func New(scenario []File, anonymize bool) *Scrubber {
-	s := &Scrubber{secrets: map[string]bool{}, named: map[string]bool{}, secretKeys: map[string]bool{}, nameKeys: map[string]bool{}, done: map[string]string{}}
+	s := &Scrubber{
+		secrets: map[string]bool{}, named: map[string]bool{}, keywords: map[string]bool{}, removed: map[string]origin{},
+		secretKeys: map[string]bool{}, nameKeys: map[string]bool{}, done: map[string]string{},
+	}
 	if anonymize {
 		s.aliases = newAliases()
 	}
@@ -72,7 +81,11 @@ func New(scenario []File, anonymize bool) *Scrubber {
 // Learn notes a file's secrets, since another file may have them with no label.
 func (s *Scrubber) Learn(file File) {
 	s.beginPass(true)
-	if name := strings.ToLower(path.Base(file.Name)); credentialsName.MatchString(name) && utf8.Valid(file.Text) {
+	if IsCredentials(file) {
+		s.file = file.Name
+		s.noteRemoval(string(file.Text), "the whole file")
+	}
+	if credentialsName.MatchString(strings.ToLower(path.Base(file.Name))) && utf8.Valid(file.Text) {
 		s.learnSecret(string(file.Text))
 	}
 	_, _ = s.rewrite(file) // Clean reports what goes wrong
@@ -84,10 +97,24 @@ func (s *Scrubber) Clean(file File) ([]byte, error) {
 	return s.rewrite(file)
 }
 
-// Path is what a file is called once names are replaced.
-func (s *Scrubber) Path(name string) string {
+// Text cleans a text that is no file, such as a file's name.
+func (s *Scrubber) Text(text string) string {
 	s.beginPass(false)
-	return s.text(name)
+	return s.text(text)
+}
+
+// CleanValue returns a copy of a value that has a JSON form, cleaned as that form would be.
+func CleanValue[T any](s *Scrubber, name string, value T) (clean T, err error) {
+	text, err := json.Marshal(value)
+	if err != nil {
+		return clean, err
+	}
+	text, err = s.Clean(File{Name: name, Text: text})
+	if err != nil {
+		return clean, err
+	}
+	err = json.Unmarshal(text, &clean)
+	return clean, err
 }
 
 // Holds tells whether a file that cannot be edited has a secret that was learnt.
@@ -139,7 +166,7 @@ func (s *Scrubber) know(secret string) bool {
 	if s.secrets[secret] {
 		return true
 	}
-	if len(secret) < shortestSecret || strings.Contains(Redacted+"\n"+encodedRedacted+"\n", secret) || strings.Contains(ownText(), secret) {
+	if len(secret) < shortestSecret || strings.Contains(Redacted+"\n"+encodedRedacted+"\n", secret) || strings.Contains(vocabulary(), secret) || s.keywords[secret] {
 		return false
 	}
 	if plainWords.MatchString(secret) {
@@ -149,7 +176,8 @@ func (s *Scrubber) know(secret string) bool {
 			}
 		}
 	}
-	s.secrets[secret], s.replacer = true, nil
+	s.secrets[secret] = true
+	s.replacer = nil
 	return true
 }
 

@@ -24,7 +24,8 @@ type jsonString struct {
 
 // parseJSON takes text that is valid. Numbers, true and false are shown as null.
 func parseJSON(text []byte) jsonTree {
-	tree, top := jsonTree{text: text}, &yaml.Node{}
+	tree := jsonTree{text: text}
+	top := &yaml.Node{}
 	open := []*yaml.Node{top}
 	for i := 0; i < len(text); i++ {
 		parent := open[len(open)-1]
@@ -36,9 +37,11 @@ func parseJSON(text []byte) jsonTree {
 			open = open[:len(open)-1]
 			continue
 		case '{':
-			*node, open = yaml.Node{Kind: yaml.MappingNode}, append(open, node)
+			*node = yaml.Node{Kind: yaml.MappingNode}
+			open = append(open, node)
 		case '[':
-			*node, open = yaml.Node{Kind: yaml.SequenceNode}, append(open, node)
+			*node = yaml.Node{Kind: yaml.SequenceNode}
+			open = append(open, node)
 		case '"':
 			for i++; text[i] != '"'; i++ {
 				if text[i] == '\\' {
@@ -47,7 +50,7 @@ func parseJSON(text []byte) jsonTree {
 			}
 			node = yamlfile.Text("")
 			_ = json.Unmarshal(text[start:i+1], &node.Value) // it is valid
-			tree.strings = append(tree.strings, jsonString{span{start, i + 1}, node.Value, node})
+			tree.strings = append(tree.strings, jsonString{span{start: start, end: i + 1}, node.Value, node})
 		default:
 			for i+1 < len(text) && !bytes.ContainsAny(text[i+1:i+2], ",]}") {
 				i++
@@ -65,8 +68,8 @@ func (t jsonTree) edited() (text []byte) {
 	for _, s := range t.strings {
 		if s.node.Value != s.was {
 			quoted, _ := json.Marshal(s.node.Value) // a string
-			text = append(append(text, t.text[done:s.at[0]]...), quoted...)
-			done = s.at[1]
+			text = append(append(text, t.text[done:s.at.start]...), quoted...)
+			done = s.at.end
 		}
 	}
 	return append(text, t.text[done:]...)

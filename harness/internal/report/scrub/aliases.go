@@ -2,18 +2,12 @@ package scrub
 
 import (
 	"fmt"
-	"io/fs"
 	"net/netip"
 	"os"
 	"os/user"
 	"regexp"
-	"slices"
 	"strings"
-	"sync"
 	"unicode"
-
-	"github.com/wedge/wedge/fixtures"
-	"github.com/wedge/wedge/scenarios"
 )
 
 const shortestName = 3
@@ -24,25 +18,15 @@ var (
 	// What every lab has.
 	publicHost = regexp.MustCompile(`(?:^|\.)(?:k8s\.io|x-k8s\.io|kubernetes\.io|nvidia\.com|cloud\.google\.com|googleapis\.com|gke\.io|docker\.io|nvcr\.io|gcr\.io|ghcr\.io|quay\.io|cluster\.local|containerd\.io|github\.com|golang\.org|debian\.org|example\.com)$|^io\.`)
 	// In CEL and placeholders, `p.labels.app` and `params.dev` are fields.
-	field   = regexp.MustCompile(`^(?:params|with|remembered)\.\w+$|\.(?:labels|annotations|details|data|nodeSelector)\.\w+$`)
-	homeDir = regexp.MustCompile(`(/(?:home|Users)/)([\w.-]+)`)
-	word    = regexp.MustCompile(`[A-Za-z0-9]+`)
+	field    = regexp.MustCompile(`^(?:params|with|remembered)\.\w+$|\.(?:labels|annotations|details|data|nodeSelector)\.\w+$`)
+	homeDir  = regexp.MustCompile(`(/(?:home|Users)/)([\w.-]+)`)
+	word     = regexp.MustCompile(`[A-Za-z0-9]+`)
+	twoWords = regexp.MustCompile(`[a-z]\d*[-_.]\d*[a-z]`)
+	// The key of a label, an annotation or a resource that Kubernetes, Kueue or a vendor defines.
+	publicKey = regexp.MustCompile(`\b(?:k8s\.io|kubernetes\.io|nvidia\.com|cloud\.google\.com|gke\.io)/[\w.-]+`)
 	// A compound is words that are joined as in a name.
 	compound = regexp.MustCompile(`[A-Za-z0-9]+(?:[-_.][A-Za-z0-9]+)*`)
 )
-
-// ownText is all that Wedge ships of scenarios and manifests. Nothing in it is private.
-var ownText = sync.OnceValue(func() string {
-	text := slices.Clone(scenarios.Schema)
-	for _, files := range []fs.FS{scenarios.Files, fixtures.Files} {
-		_ = fs.WalkDir(files, ".", func(path string, _ fs.DirEntry, _ error) error { // embedded files cannot fail
-			content, _ := fs.ReadFile(files, path)
-			text = append(append(text, path+"\n"...), content...)
-			return nil
-		})
-	}
-	return string(text)
-})
 
 // aliases gives each private name, host and address one stand-in, the same in every file. Names
 // are replaced word by word, so that a pattern such as `acme-*` still matches what it did.
@@ -55,7 +39,7 @@ type aliases struct {
 
 func newAliases() *aliases {
 	a := &aliases{public: map[string]bool{}, private: map[string]bool{}, given: map[string]string{}, counts: map[string]int{}}
-	a.keep(ownText())
+	a.keep(vocabulary())
 	machine, _ := os.Hostname()
 	a.learn(machine)
 	if me, err := user.Current(); err == nil {
@@ -82,10 +66,11 @@ func (a *aliases) learn(names string) {
 		for _, w := range word.FindAllString(name, -1) {
 			w = strings.TrimRightFunc(w, unicode.IsDigit)
 			if len(w) >= shortestName && !a.public[w] {
-				a.private[w], telling = true, true
+				a.private[w] = true
+				telling = true
 			}
 		}
-		if !telling && strings.ContainsAny(name, "-_.") && strings.ContainsFunc(name, unicode.IsLetter) && !strings.Contains(ownText(), name) {
+		if !telling && twoWords.MatchString(name) && !strings.Contains(vocabulary(), name) {
 			a.private[name] = true
 		}
 	}
@@ -104,7 +89,7 @@ func (a *aliases) replaceHost(match string) string {
 	switch {
 	case strings.Contains(match, "@"):
 		return a.alias(lower, "user-%d@example.com")
-	case publicHost.MatchString(lower) || field.MatchString(match) || strings.Contains(ownText(), match):
+	case publicHost.MatchString(lower) || field.MatchString(match):
 		return match
 	}
 	return a.alias(lower, "host-%d.example")
@@ -162,5 +147,12 @@ func (a *aliases) replace(text string) string {
 		}
 		return parts[1] + a.nameFor(parts[2])
 	})
-	return compound.ReplaceAllStringFunc(text, a.replaceWords)
+	var replaced strings.Builder
+	done := 0
+	for _, key := range publicKey.FindAllStringIndex(text, -1) {
+		replaced.WriteString(compound.ReplaceAllStringFunc(text[done:key[0]], a.replaceWords))
+		replaced.WriteString(text[key[0]:key[1]])
+		done = key[1]
+	}
+	return replaced.String() + compound.ReplaceAllStringFunc(text[done:], a.replaceWords)
 }

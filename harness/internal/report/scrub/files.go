@@ -41,6 +41,7 @@ func documents(file File) []*yaml.Node {
 }
 
 func (s *Scrubber) rewrite(file File) ([]byte, error) {
+	s.file = file.Name
 	if json.Valid(file.Text) {
 		tree := parseJSON(file.Text)
 		s.rewriteTree(tree.root)

@@ -1,8 +1,10 @@
 package scrub
 
 import (
+	"cmp"
 	"encoding/base64"
 	"regexp"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -37,11 +39,10 @@ func (s *Scrubber) rewriteTree(root *yaml.Node) {
 		if node.Kind == yaml.MappingNode {
 			s.hideSecretData(node)
 			s.hideLabelled(node)
+			s.hideArguments(commandLine(node))
 		}
-		for i := 1; node.Kind == yaml.SequenceNode && i < len(node.Content); i++ {
-			if flag, value := node.Content[i-1].Value, node.Content[i]; strings.HasPrefix(flag, "--") && !strings.Contains(flag, "=") && !strings.HasPrefix(value.Value, "-") {
-				s.hideIfSecret(flag, value)
-			}
+		if node.Kind == yaml.SequenceNode {
+			s.hideArguments(node.Content)
 		}
 	}
 	for node := range yamlfile.All(root) {
@@ -51,12 +52,54 @@ func (s *Scrubber) rewriteTree(root *yaml.Node) {
 				continue
 			}
 			if clean := s.text(child.Value); clean != child.Value {
-				child.Value, child.Tag = clean, "!!str"
+				child.Value = clean
+				child.Tag = "!!str"
 			}
 		}
 	}
 	if isText(root) {
 		root.Value = s.text(root.Value)
+	}
+}
+
+// commandLine joins a container's command and args.
+func commandLine(container *yaml.Node) []*yaml.Node {
+	_, command := yamlfile.Entry(container, "command")
+	_, args := yamlfile.Entry(container, "args")
+	if command == nil || args == nil {
+		return nil
+	}
+	return slices.Concat(command.Content, args.Content)
+}
+
+// hideArguments finds the items of a list that the items before them declare a secret.
+func (s *Scrubber) hideArguments(items []*yaml.Node) {
+	if len(items) < 2 || !isText(items[0]) {
+		return
+	}
+	line := items[0].Value
+	for i, item := range items[1:] {
+		flag := items[i].Value
+		if strings.HasPrefix(flag, "--") && !strings.Contains(flag, "=") && !strings.HasPrefix(item.Value, "-") {
+			s.hideIfSecret(flag, item)
+		}
+		start := len(line) + 1
+		line += " " + item.Value
+		// An item with spaces is a script, and is cleaned as text.
+		if strings.ContainsAny(item.Value, " \n") || placeholder.MatchString(item.Value) {
+			continue
+		}
+		for _, f := range commandForms {
+			if !hasAny(line, f.hints...) {
+				continue
+			}
+			for _, at := range f.find(line) {
+				if at.start >= start {
+					item.Value = s.cut(line[start:], []span{{at.start - start, len(line) - start, at.what}})
+					item.Tag = "!!str"
+				}
+			}
+		}
 	}
 }
 
@@ -69,7 +112,7 @@ func (s *Scrubber) hideSecretData(object *yaml.Node) {
 	for field, standIn := range map[string]string{"data": encodedRedacted, "stringData": Redacted} {
 		if _, data := yamlfile.Entry(object, field); data != nil {
 			for _, value := range yamlfile.Pairs(data) {
-				s.hide(value, standIn)
+				s.hide(value, standIn, secretsData)
 			}
 		}
 	}
@@ -83,7 +126,7 @@ func (s *Scrubber) hideLabelled(mapping *yaml.Node) {
 		case "params", "with":
 			for name, given := range yamlfile.Pairs(value) {
 				if s.secretKeys[name.Value] {
-					s.hide(given, Redacted)
+					s.hide(given, Redacted, name.Value)
 				}
 			}
 		default:
@@ -98,12 +141,12 @@ func (s *Scrubber) hideIfSecret(name string, value *yaml.Node) {
 	}
 	use := placeholder.FindStringSubmatch(value.Value)
 	if use != nil && !s.nameKeys[use[1]] || use == nil && s.couldBeSecret(value.Value) {
-		s.hide(value, Redacted)
+		s.hide(value, Redacted, name)
 	}
 }
 
 // hide keeps a value's placeholders, since the scenario would not load without them. Their values go where they are given.
-func (s *Scrubber) hide(value *yaml.Node, standIn string) {
+func (s *Scrubber) hide(value *yaml.Node, standIn, what string) {
 	if !isText(value) {
 		return
 	}
@@ -120,12 +163,12 @@ func (s *Scrubber) hide(value *yaml.Node, standIn string) {
 		}
 	}
 	for _, secret := range secrets {
+		s.noteRemoval(secret, what)
 		if s.learning && (kept == "" || looksRandom(secret)) {
 			s.learnSecret(secret)
 		}
 	}
-	value.Value, value.Tag, value.Style = kept, "!!str", 0
-	if kept == "" {
-		value.Value = standIn
-	}
+	value.Value = cmp.Or(kept, standIn)
+	value.Tag = "!!str"
+	value.Style = 0
 }
