@@ -1,4 +1,5 @@
-// Package collect gathers evidence from a live cluster, for one namespace and some nodes.
+// Package collect gathers evidence from Kubernetes. A Collector watches one namespace and some nodes;
+// package cluster takes one look at a whole cluster, with the same Resources and the same reader of logs.
 package collect
 
 import (
@@ -6,32 +7,36 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
+	"net"
 	"slices"
 	"sync"
 	"time"
 
-	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
-	toolscache "k8s.io/client-go/tools/cache"
-	"sigs.k8s.io/controller-runtime/pkg/cache"
+	"k8s.io/client-go/discovery"
+	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/util/connrotation"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	jobset "sigs.k8s.io/jobset/api/jobset/v1alpha2"
-	kueue "sigs.k8s.io/kueue/apis/kueue/v1beta2"
 
 	"github.com/wedge/wedge/harness/internal/collect/kube"
 	"github.com/wedge/wedge/harness/internal/evidence"
 	"github.com/wedge/wedge/harness/internal/evidence/nodefacts"
+	"github.com/wedge/wedge/harness/internal/util/await"
 	"github.com/wedge/wedge/harness/internal/util/timescale"
 )
 
 const (
 	// A source that has not answered for this long has gone silent.
-	staleAfter = 10 * time.Second
-	retryEvery = time.Second
-	syncTime   = time.Minute
+	staleAfter  = 10 * time.Second
+	retryEvery  = time.Second
+	relistEvery = 500 * time.Millisecond
+	answerTime  = 5 * time.Second
+	syncTime    = time.Minute
+	syncEvery   = 20 * time.Millisecond
 )
 
 // Scope is what to collect, and where to send it.
@@ -40,9 +45,15 @@ type Scope struct {
 	NodeLabels labels.Set
 	// Nodes are read through their agents, by name.
 	Nodes map[string]FactSource
+	// Kinds are watched too, as unstructured objects: a namespaced kind in Namespace, and any other whole.
+	Kinds []Kind
+	// APIMayBeAway, if set, tells whether the API server is out of reach on purpose. While it is, Snapshot
+	// returns the last objects that were seen. Afterwards it gives ErrSilent until everything has been listed again.
+	APIMayBeAway func() bool
 	// LogDir gets every container's whole log.
 	LogDir string
-	// OnObject and OnFacts hear of each change.
+	// OnObject and OnFacts hear of each change, one at a time, and must not call the collector.
+	// An object of Kinds is an *unstructured.Unstructured, even if it also comes with its own type.
 	OnObject func(object client.Object, deleted bool)
 	OnFacts  func(node string, facts nodefacts.Facts)
 }
@@ -53,17 +64,24 @@ type Collector struct {
 	scope   Scope
 	workers sync.WaitGroup
 	stop    context.CancelFunc
+	// The watches have connections of their own, which can be dropped when the server has gone without closing them.
+	connections *connrotation.Dialer
+	dynamic     dynamic.Interface
+	discovery   discovery.DiscoveryInterface
+	// streams are those of Resources, in that order, and further those of Scope.Kinds.
+	streams, further []*stream
 
 	mu       sync.Mutex
-	objects  map[types.UID]client.Object
+	pods     map[types.UID]*corev1.Pod
 	gone     []*corev1.Pod
 	facts    map[string]reading
 	logs     map[string]*containerLog
-	refusals map[types.UID]refusal
+	refusals map[types.UID]evidence.Log
 	series   series
-	// api is the API server's last answer. Informers retry in silence, so we ask it ourselves.
-	api    reading
-	broken error
+	// api is the API server's last answer. A watch on a server that hangs looks like one with no news, so we ask it ourselves.
+	api     reading
+	wasAway bool
+	broken  error
 }
 
 // A reading is a source's last answer, and its last failure.
@@ -75,19 +93,83 @@ type reading struct {
 
 // Start returns once the collector has caught up with the API.
 func Start(ctx context.Context, k *kube.Client, scope Scope) (*Collector, error) {
-	c := &Collector{kube: k, scope: scope, objects: map[types.UID]client.Object{}, facts: map[string]reading{},
-		logs: map[string]*containerLog{}, refusals: map[types.UID]refusal{}}
+	c := &Collector{
+		kube:     k,
+		scope:    scope,
+		pods:     map[types.UID]*corev1.Pod{},
+		facts:    map[string]reading{},
+		logs:     map[string]*containerLog{},
+		refusals: map[types.UID]evidence.Log{},
+	}
+	if err := c.connect(); err != nil {
+		return nil, err
+	}
+	c.addStreams()
 	ctx, c.stop = context.WithCancel(ctx)
 	for name, source := range scope.Nodes {
-		c.workers.Go(func() { c.every(ctx, func() { c.readFacts(ctx, name, source) }) })
+		c.every(ctx, retryEvery, func() { c.readFacts(ctx, name, source) })
 	}
-	c.workers.Go(func() { c.every(ctx, func() { c.ping(ctx) }) })
-	c.workers.Go(func() { c.every(ctx, func() { c.probeLogs(ctx) }) })
-	if err := c.watchObjects(ctx); err != nil {
+	for _, s := range slices.Concat(c.streams, c.further) {
+		c.every(ctx, relistEvery, func() { c.listAndWatch(ctx, s) })
+	}
+	c.every(ctx, retryEvery, func() { c.ping(ctx) })
+	c.every(ctx, retryEvery, func() { c.probeLogs(ctx) })
+	if err := c.awaitSync(ctx); err != nil {
 		c.Stop()
 		return nil, fmt.Errorf("watching the API: %w", err)
 	}
 	return c, nil
+}
+
+func (c *Collector) connect() error {
+	c.connections = connrotation.NewDialer((&net.Dialer{}).DialContext)
+	config := dynamic.ConfigFor(c.kube.Config)
+	config.Dial = c.connections.DialContext
+	httpClient, err := rest.HTTPClientFor(config)
+	if err != nil {
+		return err
+	}
+	c.dynamic, err = dynamic.NewForConfigAndClient(config, httpClient)
+	if err != nil {
+		return err
+	}
+	// Discovery takes no context, so its client has a time limit.
+	impatient := *httpClient
+	impatient.Timeout = timescale.Of(answerTime)
+	c.discovery, err = discovery.NewDiscoveryClientForConfigAndClient(c.kube.Config, &impatient)
+	return err
+}
+
+func (c *Collector) addStreams() {
+	for _, resource := range Resources {
+		s := newStream(resource.Name)
+		s.resource = resource
+		if resource.Name == "nodes" {
+			s.selector = c.scope.NodeLabels.String()
+		}
+		c.streams = append(c.streams, s)
+	}
+	for i, kind := range c.scope.Kinds {
+		if !slices.Contains(c.scope.Kinds[:i], kind) {
+			s := newStream(kind.String())
+			s.kind = kind
+			c.further = append(c.further, s)
+		}
+	}
+}
+
+func (c *Collector) awaitSync(ctx context.Context) error {
+	var broken error
+	err := await.Every(ctx, syncEvery, syncTime, "the first lists", func(context.Context) error {
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		broken = c.broken
+		if broken != nil {
+			return nil
+		}
+		return c.checkAPI()
+	})
+	return cmp.Or(broken, err)
 }
 
 // Stop ends the collection, and closes the log files.
@@ -96,92 +178,53 @@ func (c *Collector) Stop() {
 	c.mu.Lock()
 	c.stop()
 	c.mu.Unlock()
+	c.connections.CloseAll()
 	c.workers.Wait()
 }
 
-func (c *Collector) every(ctx context.Context, work func()) {
-	for tick := time.Tick(timescale.Of(retryEvery)); ctx.Err() == nil; {
-		work()
-		select {
-		case <-ctx.Done():
-		case <-tick:
+// every starts a worker that does the work again and again, no more often than pace.
+func (c *Collector) every(ctx context.Context, pace time.Duration, work func()) {
+	c.workers.Go(func() {
+		for tick := time.Tick(timescale.Of(pace)); ctx.Err() == nil; {
+			work()
+			select {
+			case <-ctx.Done():
+			case <-tick:
+			}
 		}
-	}
+	})
 }
 
 func (c *Collector) ping(ctx context.Context) {
-	err := c.kube.Ping(ctx)
+	c.apiMayBeAway()
+	err := c.discovery.RESTClient().Get().AbsPath("/livez/ping").Do(ctx).Error()
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.api.err = err
 	if err == nil {
 		c.api.at = time.Now()
+		return
 	}
+	c.relist(err)
+	c.connections.CloseAll()
 }
 
-func (c *Collector) watchObjects(ctx context.Context) error {
-	informers, err := cache.New(c.kube.Config, cache.Options{
-		Scheme: kube.Scheme, Mapper: c.kube.RESTMapper(), DefaultTransform: cache.TransformStripManagedFields(),
-		DefaultNamespaces: map[string]cache.Config{c.scope.Namespace: {}},
-		ByObject:          map[client.Object]cache.ByObject{&corev1.Node{}: {Label: c.scope.NodeLabels.AsSelector()}},
-	})
-	if err != nil {
-		return err
+// apiMayBeAway also starts the lists that follow an absence, whether or not a watch has noticed it.
+func (c *Collector) apiMayBeAway() bool {
+	away := c.scope.APIMayBeAway != nil && c.scope.APIMayBeAway()
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.wasAway && !away {
+		c.relist(errors.New("it is catching up after the API server's absence"))
 	}
-	var synced []toolscache.InformerSynced
-	for _, kind := range []client.Object{&corev1.Pod{}, &corev1.Node{}, &corev1.Event{}, &batchv1.Job{}, &jobset.JobSet{}, &kueue.Workload{}, &kueue.LocalQueue{}} {
-		informer, err := informers.GetInformer(ctx, kind)
-		if err != nil {
-			return err
-		}
-		handler, err := informer.AddEventHandler(toolscache.ResourceEventHandlerFuncs{
-			AddFunc:    func(object any) { c.observe(ctx, object, false) },
-			UpdateFunc: func(_, object any) { c.observe(ctx, object, false) },
-			DeleteFunc: func(object any) { c.observe(ctx, object, true) },
-		})
-		if err != nil {
-			return err
-		}
-		synced = append(synced, handler.HasSynced)
-	}
-	c.workers.Go(func() { c.fail(informers.Start(ctx)) })
-	bounded, cancel := context.WithTimeout(ctx, timescale.Of(syncTime))
-	defer cancel()
-	if !toolscache.WaitForCacheSync(bounded.Done(), synced...) {
-		return context.Cause(bounded)
-	}
-	return nil
+	c.wasAway = away
+	return away
 }
 
 func (c *Collector) fail(err error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.broken = cmp.Or(c.broken, err)
-}
-
-func (c *Collector) observe(ctx context.Context, item any, deleted bool) {
-	if missed, ok := item.(toolscache.DeletedFinalStateUnknown); ok {
-		item = missed.Obj
-	}
-	object, ok := item.(client.Object)
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if !ok || ctx.Err() != nil {
-		return
-	}
-	c.scope.OnObject(object, deleted)
-	c.series.note(c.objects[object.GetUID()], object, time.Now())
-	c.objects[object.GetUID()] = object
-	pod, isPod := object.(*corev1.Pod)
-	if isPod && !deleted {
-		c.followLogs(ctx, pod)
-	}
-	if deleted {
-		delete(c.objects, object.GetUID())
-		if isPod {
-			c.gone = append(c.gone, pod)
-		}
-	}
 }
 
 // ErrSilent marks a source that has not answered lately. It may yet.
@@ -194,19 +237,33 @@ func (r reading) check(source string) error {
 	return errors.Join(fmt.Errorf("%s %w", source, ErrSilent), r.err)
 }
 
+// checkAPI tells whether the objects are up to date. The caller holds the lock.
+func (c *Collector) checkAPI() error {
+	return cmp.Or(c.api.check("the API server"), c.checkStreams())
+}
+
 // Snapshot returns the evidence now. It gives none with a gap in it, since a
 // node that could not be read would look like one with nothing wrong.
 func (c *Collector) Snapshot() (*evidence.Set, error) {
+	away := c.apiMayBeAway()
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if err := cmp.Or(c.broken, c.api.check("the API server")); err != nil {
+	if c.broken != nil {
+		return nil, c.broken
+	}
+	if err := c.checkAPI(); err != nil && !away {
 		return nil, err
 	}
 	set := &evidence.Set{
-		Pods: all[*corev1.Pod](c), GonePods: slices.Clip(c.gone), Jobs: all[*batchv1.Job](c), JobSets: all[*jobset.JobSet](c),
-		Workloads: all[*kueue.Workload](c), LocalQueues: all[*kueue.LocalQueue](c), Events: all[*corev1.Event](c), Nodes: all[*corev1.Node](c),
-		AllJobs: true, Facts: map[string]nodefacts.Facts{}, Logs: c.logSnapshot(),
-		NodeStates: slices.Clip(c.series.nodes), Interruptions: slices.Clip(c.series.interruptions),
+		GonePods:      slices.Clip(c.gone),
+		AllJobs:       true,
+		Facts:         map[string]nodefacts.Facts{},
+		Logs:          c.logSnapshot(),
+		NodeStates:    slices.Clip(c.series.nodes),
+		Interruptions: slices.Clip(c.series.interruptions),
+	}
+	for i, resource := range Resources {
+		resource.AddTo(set, c.streams[i].sorted())
 	}
 	for name, source := range c.scope.Nodes {
 		if source.Down() {
@@ -223,15 +280,30 @@ func (c *Collector) Snapshot() (*evidence.Set, error) {
 	return set, nil
 }
 
-// all lists the objects of one type, oldest first.
-func all[T client.Object](c *Collector) (objects []T) {
-	for object := range maps.Values(c.objects) {
-		if typed, ok := object.(T); ok {
-			objects = append(objects, typed)
+// Objects has an entry for each of Scope.Kinds, oldest first. They are as fresh as Snapshot says, and must not be changed.
+func (c *Collector) Objects() map[Kind][]*unstructured.Unstructured {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	byKind := map[Kind][]*unstructured.Unstructured{}
+	for _, s := range c.further {
+		objects := []*unstructured.Unstructured{}
+		for _, object := range s.sorted() {
+			objects = append(objects, object.(*unstructured.Unstructured))
+		}
+		byKind[s.kind] = objects
+	}
+	return byKind
+}
+
+// NeverServed lists those of Scope.Kinds that the API has not had at any time so far. They may be misspelt.
+func (c *Collector) NeverServed() []Kind {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	var kinds []Kind
+	for _, s := range c.further {
+		if !s.served {
+			kinds = append(kinds, s.kind)
 		}
 	}
-	slices.SortFunc(objects, func(a, b T) int {
-		return cmp.Or(a.GetCreationTimestamp().Compare(b.GetCreationTimestamp().Time), cmp.Compare(a.GetName(), b.GetName()))
-	})
-	return objects
+	return kinds
 }

@@ -1,7 +1,6 @@
 package collect
 
 import (
-	"bufio"
 	"context"
 	"errors"
 	"fmt"
@@ -19,24 +18,14 @@ import (
 	"github.com/wedge/wedge/harness/internal/util/timescale"
 )
 
-const (
-	linesKept     = 200
-	longestKept   = 4096
-	probeTime     = 3 * time.Second
-	refusalPrefix = "unable to retrieve container logs for "
-)
+const probeTime = 3 * time.Second
 
 // A containerLog belongs to one run of one container.
 type containerLog struct {
 	evidence.Log
 	pod         *corev1.Pod
 	containerID string
-	// last is the runtime's time stamp of the last line saved.
-	last time.Time
 }
-
-// A refusal is the API's answer for one container of a pod.
-type refusal struct{ container, text string }
 
 // followLogs starts to save each container's output as soon as it has any,
 // because kubelet removes it when the pod is deleted. The caller holds the lock.
@@ -45,8 +34,7 @@ func (c *Collector) followLogs(ctx context.Context, pod *corev1.Pod) {
 		if status.ContainerID == "" || status.State.Waiting != nil || c.logs[status.ContainerID] != nil {
 			continue
 		}
-		log := &containerLog{pod: pod, containerID: status.ContainerID,
-			Log: evidence.Log{Namespace: pod.Namespace, Pod: pod.Name, PodUID: string(pod.UID), Container: status.Name}}
+		log := &containerLog{Log: emptyLog(pod, status.Name), pod: pod, containerID: status.ContainerID}
 		c.logs[status.ContainerID] = log
 		c.workers.Go(func() {
 			if err := c.follow(ctx, log); err != nil {
@@ -89,7 +77,7 @@ func (c *Collector) follow(ctx context.Context, log *containerLog) error {
 func (c *Collector) status(log *containerLog) (status corev1.ContainerStatus) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if pod, ok := c.objects[log.pod.UID].(*corev1.Pod); ok {
+	if pod := c.pods[log.pod.UID]; pod != nil {
 		for _, s := range evidence.Statuses(pod) {
 			if s.ContainerID == log.containerID {
 				status = s
@@ -106,21 +94,17 @@ func (c *Collector) replaced(log *containerLog) bool { return c.status(log).Cont
 
 // copyLines saves the lines that are new. It returns only errors of writing.
 func (c *Collector) copyLines(log *containerLog, stream io.Reader, file io.Writer) error {
-	saved := log.last
-	for reader, open := bufio.NewReader(stream), true; open; {
-		line, readErr := reader.ReadString('\n')
-		open = readErr == nil
-		stamp, text, _ := strings.Cut(strings.TrimSuffix(line, "\n"), " ")
-		// Kubelet's own remarks have no time stamp.
-		if at, err := time.Parse(time.RFC3339Nano, stamp); err == nil && at.After(saved) {
-			if _, err := fmt.Fprintln(file, stamp, text); err != nil {
-				return err
-			}
-			c.mu.Lock()
-			log.last, log.LastLine = at, at
-			log.Lines = append(log.Lines[max(0, len(log.Lines)-linesKept+1):], strings.Clone(text[:min(len(text), longestKept)]))
-			c.mu.Unlock()
+	saved := log.LastLine
+	for line := range linesOf(stream) {
+		if !line.at.After(saved) {
+			continue
 		}
+		if _, err := fmt.Fprintln(file, line.stamp, line.text); err != nil {
+			return err
+		}
+		c.mu.Lock()
+		keep(&log.Log, line)
+		c.mu.Unlock()
 	}
 	return nil
 }
@@ -128,20 +112,18 @@ func (c *Collector) copyLines(log *containerLog, stream io.Reader, file io.Write
 // probeLogs asks for the logs of overdue pods, as an operator would.
 func (c *Collector) probeLogs(ctx context.Context) {
 	c.mu.Lock()
-	pods := slices.DeleteFunc(all[*corev1.Pod](c), func(pod *corev1.Pod) bool {
+	pods := slices.DeleteFunc(slices.Collect(maps.Values(c.pods)), func(pod *corev1.Pod) bool {
 		_, refused := c.refusals[pod.UID]
 		return refused || evidence.Overdue(pod, time.Now()) == 0
 	})
 	c.mu.Unlock()
 	for _, pod := range pods {
-		container := pod.Spec.Containers[0].Name
 		bounded, cancel := context.WithTimeout(ctx, timescale.Of(probeTime))
-		// Kubelet sends its refusal as if it were the log.
-		answer, _ := c.kube.Core.CoreV1().Pods(pod.Namespace).GetLogs(pod.Name, &corev1.PodLogOptions{Container: container, TailLines: new(int64(1))}).DoRaw(bounded)
+		log, _ := ReadLog(bounded, c.kube, pod, 1) // only a refusal is of interest
 		cancel()
-		if strings.HasPrefix(string(answer), refusalPrefix) {
+		if log.Refusal != "" {
 			c.mu.Lock()
-			c.refusals[pod.UID] = refusal{container, strings.TrimSpace(string(answer))}
+			c.refusals[pod.UID] = log
 			c.mu.Unlock()
 		}
 	}
@@ -151,8 +133,8 @@ func (c *Collector) logSnapshot() (logs []evidence.Log) {
 	for _, id := range slices.Sorted(maps.Keys(c.logs)) {
 		log := c.logs[id].Log
 		log.Lines = slices.Clip(log.Lines)
-		if r := c.refusals[c.logs[id].pod.UID]; r.container == log.Container {
-			log.Refusal = r.text
+		if refused := c.refusals[c.logs[id].pod.UID]; refused.Container == log.Container {
+			log.Refusal = refused.Refusal
 		}
 		logs = append(logs, log)
 	}

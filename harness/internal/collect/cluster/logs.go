@@ -14,16 +14,15 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	jobset "sigs.k8s.io/jobset/api/jobset/v1alpha2"
 
+	"github.com/wedge/wedge/harness/internal/collect"
 	"github.com/wedge/wedge/harness/internal/detect"
 	"github.com/wedge/wedge/harness/internal/evidence"
 )
 
 const (
-	mostLogs      = 200
-	logLines      = 200
-	logsAtOnce    = 8
-	logTime       = 10 * time.Second
-	refusalPrefix = "unable to retrieve container logs for "
+	mostLogs   = 200
+	logsAtOnce = 8
+	logTime    = 10 * time.Second
 )
 
 var (
@@ -43,7 +42,8 @@ func lacksGPUs(node *corev1.Node) bool {
 // worthReading lists the pods whose logs a detector could use, the most telling first.
 func worthReading(in detect.Input) []*corev1.Pod {
 	var troubled, workers []*corev1.Pod
-	newestAgent, interrupted := map[string]*corev1.Pod{}, map[string]bool{}
+	newestAgent := map[string]*corev1.Pod{}
+	interrupted := map[string]bool{}
 	for _, set := range in.JobSets {
 		interrupted[set.Namespace+"/"+set.Name] = set.Status.Restarts > 0 || set.Status.TerminalState == string(jobset.JobSetFailed)
 	}
@@ -75,7 +75,9 @@ func (c *Cluster) readLogs(ctx context.Context, in detect.Input) {
 	readers.SetLimit(logsAtOnce)
 	for i, pod := range pods {
 		readers.Go(func() error {
-			logs[i], failures[i] = c.readLog(ctx, pod)
+			ctx, cancel := context.WithTimeout(ctx, logTime)
+			defer cancel()
+			logs[i], failures[i] = collect.ReadLog(ctx, c.API, pod, collect.LinesKept)
 			return nil
 		})
 	}
@@ -90,24 +92,4 @@ func (c *Cluster) readLogs(ctx context.Context, in detect.Input) {
 			c.unseen("the log of "+detect.Subject("pod", pods[i]), err.Error())
 		}
 	}
-}
-
-func (c *Cluster) readLog(ctx context.Context, pod *corev1.Pod) (evidence.Log, error) {
-	ctx, cancel := context.WithTimeout(ctx, logTime)
-	defer cancel()
-	log := evidence.Log{Namespace: pod.Namespace, Pod: pod.Name, PodUID: string(pod.UID), Container: pod.Spec.Containers[0].Name}
-	text, err := c.API.Core.CoreV1().Pods(pod.Namespace).GetLogs(pod.Name,
-		&corev1.PodLogOptions{Container: log.Container, TailLines: new(int64(logLines)), Timestamps: true}).DoRaw(ctx)
-	if strings.HasPrefix(string(text), refusalPrefix) {
-		log.Refusal = strings.TrimSpace(string(text))
-		return log, nil
-	}
-	for line := range strings.Lines(string(text)) {
-		stamp, rest, _ := strings.Cut(strings.TrimSpace(line), " ")
-		if at, err := time.Parse(time.RFC3339Nano, stamp); err == nil {
-			log.Lines = append(log.Lines, rest)
-			log.LastLine = at
-		}
-	}
-	return log, err
 }
