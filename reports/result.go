@@ -82,13 +82,15 @@ type Arm struct {
 	// Findings holds all that any detector reported, each with its latest details.
 	Findings []Finding `json:"findings"`
 	Checks   []Check   `json:"checks"`
+	// Comparisons say in words what the arm's claim was set against, such as "appeared after 12 s; absent for 30 s in the control".
+	Comparisons []string `json:"comparisons,omitempty"`
 	// Outcome is what came of the remedy: cleared, ineffective, harmful, refused, or none if it did not act.
 	Outcome  string   `json:"outcome,omitempty"`
 	Actions  []string `json:"actions,omitempty"`
 	Refusals []string `json:"refusals,omitempty"`
 	// SecondsToDetect is from the symptom's onset to the first expected finding, or 0 if that came first.
 	SecondsToDetect *float64 `json:"secondsToDetect,omitempty"`
-	// SecondsToRecover is from the remedy's first action to recovery.
+	// SecondsToRecover is from the remedy's first action to recovery; in a scenario with no symptom, from the end of the last fault.
 	SecondsToRecover *float64 `json:"secondsToRecover,omitempty"`
 	// Detectors has an entry for each detector of the scenario's own.
 	Detectors []Detector `json:"detectors,omitempty"`

@@ -96,7 +96,7 @@ func (p printer) scenario(s Scenario) {
 func (p printer) arm(a Arm) {
 	times := fmt.Sprintf("%.0fs", a.Seconds)
 	if a.SecondsToRecover != nil {
-		times += fmt.Sprintf(", recovered %.0fs after the remedy", *a.SecondsToRecover)
+		times += fmt.Sprintf(", recovered %.0fs after the %s", *a.SecondsToRecover, a.Kind)
 	}
 	fmt.Fprintf(p.out, "  %s  %s (%s)\n", p.paint(a.Verdict, strings.ToUpper(string(a.Verdict))), oneLine(a.Title()), times)
 	if a.Summary != "" && a.Name != "fault" {
@@ -110,6 +110,9 @@ func (p printer) arm(a Arm) {
 		p.line(8, p.paint(Fail, "✗ "), strings.TrimSuffix(c.What+" ("+c.At+")", " ()"))
 		p.line(10, "expected: ", c.Expected)
 		p.line(10, "seen:     ", c.Seen)
+	}
+	for _, comparison := range a.Comparisons {
+		p.line(8, "⇄ ", comparison)
 	}
 	for _, d := range a.Detectors {
 		p.line(8, "detector ", d.ID+": "+d.String())

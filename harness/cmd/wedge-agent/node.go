@@ -11,8 +11,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/wedge/wedge/harness/internal/agent/act"
 	"github.com/wedge/wedge/harness/internal/agent/gpu"
+	"github.com/wedge/wedge/harness/internal/agent/inject"
 	"github.com/wedge/wedge/harness/internal/agent/nodeops"
 	"github.com/wedge/wedge/harness/internal/agent/probe"
 )
@@ -58,7 +58,7 @@ func holdCommand() *cobra.Command {
 			}
 			ctx, stop := signal.NotifyContext(cmd.Context(), syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP, syscall.SIGPIPE)
 			defer stop()
-			return act.Hold(ctx, fault, os.Stdin, os.Stdout)
+			return inject.Hold(ctx, fault, os.Stdin, os.Stdout)
 		},
 	}
 }
@@ -71,7 +71,7 @@ func doCommand() *cobra.Command {
 			if err := json.Unmarshal([]byte(args[0]), &action); err != nil {
 				return err
 			}
-			return act.Do(action)
+			return inject.Do(action)
 		},
 	}
 }

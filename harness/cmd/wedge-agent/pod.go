@@ -22,7 +22,7 @@ func bucketfsCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "bucketfs BUCKET MOUNTPOINT", Short: "Serve a folder through FUSE until it is unmounted", Args: cobra.ExactArgs(2),
 		RunE: func(_ *cobra.Command, args []string) error {
-			server, err := bucketfs.Mount(args[0], args[1], bucketfs.OrdersFile)
+			server, err := bucketfs.Mount(args[0], args[1], bucketfs.FaultFolder)
 			if err != nil {
 				return err
 			}

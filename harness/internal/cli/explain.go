@@ -55,9 +55,16 @@ func explain(out io.Writer, doc *scenario.Document) {
 	}
 	fmt.Fprintln(out, "\nSteps of the fault arm (* marks the cause)")
 	explainSteps(out, "  ", slices.Concat(doc.Arms[1].Given, doc.Arms[1].When))
-	fmt.Fprintf(out, "\nSymptom, for %s\n  %s\n", time.Duration(spec.Symptom.For), spec.Symptom.When.Source)
+	if spec.Symptom.None() {
+		fmt.Fprintf(out, "\nNo symptom: the workload must be healthy again\n  %s\n", spec.Healthy.Until.Source)
+	} else {
+		fmt.Fprintf(out, "\nSymptom, for %s\n  %s\n", time.Duration(spec.Symptom.For), spec.Symptom)
+	}
 	for _, name := range slices.Sorted(maps.Keys(spec.Let)) {
 		fmt.Fprintf(out, "  where %s = %s\n", name, spec.Let[name].Source)
+	}
+	for _, invariant := range spec.Invariants {
+		fmt.Fprintf(out, "\nInvariant %s\n  %s\n", invariant.Name, invariant.Test().Source)
 	}
 	fmt.Fprintln(out, "\nArms")
 	for _, arm := range doc.Arms {
@@ -67,10 +74,12 @@ func explain(out io.Writer, doc *scenario.Document) {
 
 func explainSteps(out io.Writer, indent string, steps []scenario.Step) {
 	for _, step := range steps {
-		fmt.Fprintf(out, "%s%s %s\n", indent, map[bool]string{true: "*", false: "-"}[step.Cause], step.Text)
-		if step.Repeat != nil {
-			explainSteps(out, indent+"  ", step.Repeat.Steps)
+		bullet := "-"
+		if step.Cause {
+			bullet = "*"
 		}
+		fmt.Fprintf(out, "%s%s %s\n", indent, bullet, step.Text)
+		explainSteps(out, indent+"  ", step.Inner())
 	}
 }
 
@@ -88,6 +97,8 @@ func explainArm(out io.Writer, arm scenario.Arm) {
 		}
 		fmt.Fprintf(out, "    - after the fault, this %s-risk remedy's outcome is: %s\n", risk, r.Outcome)
 		findings, then = r.Findings, r.Then
+	case arm.Symptom.None():
+		fmt.Fprintln(out, "    - the workload is healthy at the end")
 	case arm.Broken():
 		fmt.Fprintln(out, "    - the symptom appears")
 	default:

@@ -92,7 +92,10 @@ func labStatusCommand() *cobra.Command {
 				if err := r.Unclaim(); err != nil {
 					return inconclusive(err)
 				}
-				state = map[bool]string{true: "warm", false: "abandoned"}[r.Kept && r.Running(cmd.Context())]
+				state = "abandoned"
+				if r.Kept && r.Running(cmd.Context()) {
+					state = "warm"
+				}
 			}
 			e := entry{Name: r.Name, State: state, Kind: r.Scheduler, Workers: r.Workers, Versions: r.Versions}
 			if r.Scheduler == "" {
@@ -145,7 +148,7 @@ func labDownCommand() *cobra.Command {
 }
 
 func doctorCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "doctor", Short: "Check this host, and say how to mend what it lacks", Args: cobra.NoArgs}
+	cmd := &cobra.Command{Use: "doctor", Short: "Check this host, and say how to fix what it lacks", Args: cobra.NoArgs}
 	wantsJSON := outputFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) (verdict error) {
 		checks := doctor.ThisHost(cmd.Context()).Checks()
@@ -155,8 +158,8 @@ func doctorCommand() *cobra.Command {
 				verdict = &exit{status: exitFail}
 			}
 			fmt.Fprintf(table, "%s\t%s\t%s\n", c.Status, c.Name, c.Seen)
-			if c.Mend != "" {
-				fmt.Fprintf(table, "\t\t%s\n", c.Mend)
+			if c.Fix != "" {
+				fmt.Fprintf(table, "\t\t%s\n", c.Fix)
 			}
 		}
 		if wantsJSON() {

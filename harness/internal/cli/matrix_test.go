@@ -21,7 +21,11 @@ func TestAMatrixHasAnEntryForEachCombination(t *testing.T) {
 		got[e.Folder()] = "once"
 		if e.Spec.Lab.Kind != nil {
 			v := e.Arms[1].Lab.Kind.Versions
-			got[e.Folder()] = strings.Join([]string{v.Kubernetes, v.JobSet, v.Kueue, v.KueueImage, map[bool]string{true: "broken", false: "well"}[e.Arms[1].Broken()]}, " ")
+			state := "well"
+			if e.Arms[1].Broken() {
+				state = "broken"
+			}
+			got[e.Folder()] = strings.Join([]string{v.Kubernetes, v.JobSet, v.Kueue, v.KueueImage, state}, " ")
 		}
 	}
 	if diff := cmp.Diff(map[string]string{

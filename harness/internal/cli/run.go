@@ -93,6 +93,7 @@ func runCommand() *cobra.Command {
 	flags.IntVar(&repeat, "repeat", 1, "run each scenario `N` times, and give its reproduction rate")
 	flags.StringVar(&options.Shard, "shard", "", "run only this share of the scenarios: `I/N`")
 	flags.Uint64Var(&options.Shuffle, "shuffle", 0, "run the arms in a random order, from this `SEED`")
+	flags.BoolVarP(&options.Verbose, "verbose", "v", false, "log each step, command and observation")
 	flags.String("kubeconfig", "", "")
 	flags.Lookup("kubeconfig").Hidden = true
 	cmd.RunE = func(cmd *cobra.Command, names []string) (err error) {

@@ -4,81 +4,75 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	kueue "sigs.k8s.io/kueue/apis/kueue/v1beta2"
 
-	"github.com/wedge/wedge/harness/internal/evidence"
+	"github.com/wedge/wedge/harness/internal/lab"
 	"github.com/wedge/wedge/harness/internal/scenario"
-	"github.com/wedge/wedge/harness/internal/scenario/condition"
 	"github.com/wedge/wedge/harness/internal/watch"
 )
 
-func workloadOf(o *watch.Observation, owner scenario.Object) *kueue.Workload {
-	kind, name := owner.Split()
-	for _, w := range o.Evidence.Workloads {
-		if ref := evidence.Owner(w); strings.EqualFold(ref.Kind, kind) && ref.Name == name {
-			return w
-		}
-	}
-	return nil
+func init() { register(&StopQueue{}, &StartQueue{}, &ConfigureKueue{}) }
+
+// StopQueue stops admission from a LocalQueue.
+type StopQueue struct {
+	Name scenario.Name `json:"name"`
+	// Evict what is admitted, too.
+	Drain bool `json:"drain,omitempty"`
 }
 
-func suspended(state *condition.State, object scenario.Object) bool {
-	kind, name := object.Split()
-	if kind == "jobset" {
-		return slices.ContainsFunc(state.JobSets, func(j condition.JobSet) bool { return j.Name == name && j.Suspended })
+func (*StopQueue) Verb() scenario.Verb { return scenario.Verb{Name: "stopQueue"} }
+
+func (q *StopQueue) run(ctx context.Context, step *stepRun) error {
+	if q.Drain {
+		return step.setStopPolicy(ctx, q.Name, kueue.HoldAndDrain)
 	}
-	return slices.ContainsFunc(state.Jobs, func(j condition.Job) bool { return j.Name == name && j.Suspended })
+	return step.setStopPolicy(ctx, q.Name, kueue.Hold)
 }
 
-// setActive changes only the Workload. Evicting, suspending and admitting are Kueue's own work.
-func (r *Runner) setActive(ctx context.Context, owner scenario.Object, active bool) error {
-	var workload *kueue.Workload
-	if err := r.await(ctx, "Kueue to make a Workload for "+string(owner)+"; does it have a queue-name label?", func(o *watch.Observation) bool {
-		workload = workloadOf(o, owner)
-		return workload != nil
-	}); err != nil {
+// StartQueue starts a LocalQueue again. A plain value is its name.
+type StartQueue struct {
+	Name scenario.Name `json:"name"`
+}
+
+func (*StartQueue) Verb() scenario.Verb { return scenario.Verb{Name: "startQueue"} }
+func (StartQueue) ShortKey() string     { return "name" }
+
+func (q *StartQueue) run(ctx context.Context, step *stepRun) error {
+	return step.setStopPolicy(ctx, q.Name, kueue.None)
+}
+
+func (s *stepRun) setStopPolicy(ctx context.Context, name scenario.Name, policy kueue.StopPolicy) error {
+	queue, err := s.fetch(ctx, scenario.Object("localqueue/"+name))
+	if err != nil {
 		return err
 	}
-	if err := r.Site.Kube.Merge(ctx, workload.DeepCopy(), fmt.Sprintf(`{"spec": {"active": %t}}`, active)); err != nil {
+	if err := s.merge(ctx, queue, fmt.Sprintf(`{"spec": {"stopPolicy": %q}}`, policy)); err != nil {
 		return err
 	}
-	what := map[bool]string{true: "admit", false: "suspend"}[active]
-	return r.await(ctx, fmt.Sprintf("Kueue to %s %s", what, owner), func(o *watch.Observation) bool {
-		w := workloadOf(o, owner)
-		return w != nil && meta.IsStatusConditionTrue(w.Status.Conditions, kueue.WorkloadQuotaReserved) == active && suspended(o.Input.State, owner) != active
-	})
-}
-
-func (r *Runner) stopQueue(ctx context.Context, stop *scenario.StopQueue) error {
-	if stop.Drain {
-		return r.setStopPolicy(ctx, stop.Name, kueue.HoldAndDrain)
-	}
-	return r.setStopPolicy(ctx, stop.Name, kueue.Hold)
-}
-
-func (r *Runner) setStopPolicy(ctx context.Context, name scenario.Name, policy kueue.StopPolicy) error {
-	if err := r.patch(ctx, scenario.Object("localqueue/"+name), fmt.Sprintf(`{"spec": {"stopPolicy": %q}}`, policy)); err != nil {
-		return err
-	}
-	return r.await(ctx, fmt.Sprintf("Kueue to act on the stop policy of %s", name), func(o *watch.Observation) bool {
+	return s.await(ctx, fmt.Sprintf("Kueue to act on the stop policy of %s", name), func(o *watch.Observation) bool {
 		return slices.ContainsFunc(o.Evidence.LocalQueues, func(q *kueue.LocalQueue) bool {
 			return q.Name == string(name) && meta.IsStatusConditionTrue(q.Status.Conditions, kueue.LocalQueueActive) == (policy == kueue.None)
 		})
 	})
 }
 
-func (r *Runner) preempt(ctx context.Context, p *scenario.Preempt) error {
-	if err := r.apply(ctx, p.Objects); err != nil {
-		return err
+// ConfigureKueue restarts Kueue with other settings, until the arm ends. The arm has the whole lab to itself.
+type ConfigureKueue struct {
+	FeatureGates map[string]bool `json:"featureGates,omitempty"`
+	// A JSON merge patch for Kueue's Configuration.
+	Config *scenario.Raw `json:"config,omitempty"`
+}
+
+func (*ConfigureKueue) Verb() scenario.Verb {
+	return scenario.Verb{Name: "configureKueue", Exclusive: true}
+}
+
+func (c *ConfigureKueue) run(ctx context.Context, step *stepRun) error {
+	settings := lab.KueueSettings{FeatureGates: c.FeatureGates}
+	if c.Config != nil {
+		settings.Config = c.Config.JSON
 	}
-	return r.await(ctx, fmt.Sprintf("Kueue to preempt a workload for %s; does it fit without?", p.Name), func(o *watch.Observation) bool {
-		preemptor := workloadOf(o, scenario.Object("job/"+p.Name))
-		return preemptor != nil && slices.ContainsFunc(o.Evidence.Workloads, func(victim *kueue.Workload) bool {
-			c := meta.FindStatusCondition(victim.Status.Conditions, kueue.WorkloadPreempted)
-			return c != nil && strings.Contains(c.Message, string(preemptor.UID))
-		})
-	})
+	return step.noteIfMet(step.cluster().ConfigureKueue(ctx, settings))
 }

@@ -1,206 +1,134 @@
-// Package lab starts kind clusters, keeps them warm, and lends each arm a
-// namespace and some nodes of its own.
+// Package lab says what a lab is, and keeps a record of those that exist.
+// The labs themselves are below it: kind, batch for Slurm and HTCondor, and fake for tests.
 package lab
 
 import (
 	"context"
 	"errors"
-	"fmt"
-	"maps"
-	"os"
-	"path/filepath"
 	"time"
 
-	"sigs.k8s.io/kind/pkg/cluster"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/wedge/wedge/harness/internal/collect/kube"
-	"github.com/wedge/wedge/harness/internal/lab/docker"
-	"github.com/wedge/wedge/harness/internal/lab/images"
-	"github.com/wedge/wedge/harness/internal/scenario/versions"
-	"github.com/wedge/wedge/harness/internal/util/progress"
+	"github.com/wedge/wedge/harness/internal/detect"
+	"github.com/wedge/wedge/harness/internal/evidence"
+	"github.com/wedge/wedge/harness/internal/remedy"
+	"github.com/wedge/wedge/harness/internal/scenario"
 	"github.com/wedge/wedge/harness/internal/util/timescale"
+	"github.com/wedge/wedge/harness/internal/verdict/history"
+	"github.com/wedge/wedge/reports"
 )
 
-// Time-outs, each several times what two busy cores need.
+// A Lab lends each arm a sandbox.
+type Lab interface {
+	// Reserve waits until there is room for the arm. Call it from one goroutine at a time.
+	Reserve(ctx context.Context, arm scenario.Arm) (Sandbox, error)
+	// SaveLogs copies the logs of all that the arms share into dir, as far as they can be had.
+	SaveLogs(dir string)
+	// HowToLook tells a user how to reach what has been kept.
+	HowToLook() string
+	// Close removes the lab, unless it is kept.
+	Close(ctx context.Context) error
+}
+
+// ErrUsedUp is Reserve's answer once an arm has left something that could not be undone. Later arms need a new lab.
+var ErrUsedUp = errors.New("an earlier arm has changed the lab for good")
+
+// A Sandbox is one arm's share of a lab.
+type Sandbox interface {
+	// Start makes it ready for steps, and returns what the scenario's placeholders stand for.
+	Start(ctx context.Context) (scenario.Bindings, error)
+	// Equip gives the nodes the GPUs and labels that the scenario, with its placeholders filled, asks for.
+	Equip(ctx context.Context, spec scenario.Lab) error
+	// Describe says what the arm runs on.
+	Describe() history.Lab
+	// Workers are the arm's, in the scenario's order.
+	Workers() []Node
+	// Node returns a worker, or the host that controls them.
+	Node(name string) (Node, error)
+	// Cluster is nil unless the lab has Kubernetes.
+	Cluster() Cluster
+	// Observe starts to collect evidence. Logs go under dir.
+	Observe(ctx context.Context, dir string, record history.Recorder) (Observer, error)
+	// Remediate applies a built-in remedy through the code that `wedge remediate --apply` runs.
+	Remediate(ctx context.Context, request Remediation) ([]remedy.Step, error)
+	// Release saves the nodes' logs under dir, unless that is empty, and gives the sandbox back.
+	Release(ctx context.Context, dir string, ending Ending) error
+}
+
+// An Ending is what becomes of an arm's state.
+type Ending int
+
 const (
-	// From applying a controller to its webhook's first answer.
-	startTime = 4 * time.Minute
-	// For a node to boot, a pod to go, or a plugin to register.
-	changeTime = 2 * time.Minute
-	// For a clean-up, which goes on after Ctrl-C.
-	cleanUpTime = 3 * time.Minute
+	// Clean removes all trace of the arm.
+	Clean Ending = iota
+	// Keep leaves it for the user to look at.
+	Keep
+	// Abandon is for the last arms of a lab. They are cleaned only if the lab is kept.
+	Abandon
 )
 
-// Spec is the lab that a run wants.
-type Spec struct {
-	Versions  versions.Set
-	Source    images.Source
-	Additions Additions
-	// Images are the user's own, for every node.
-	Images []string
-	// A new lab gets Workers; a warm one will do if it has FewestWorkers.
-	Workers, FewestWorkers int
-	// Keep leaves the lab running afterwards.
-	Keep bool
-	// LogDir gets the logs of a lab that does not come up.
-	LogDir string
+// A Cluster is the Kubernetes side of a sandbox.
+type Cluster interface {
+	API() *kube.Client
+	Kubeconfig() string
+	Namespace() string
+	// Put applies an object so that it goes when the arm ends.
+	Put(ctx context.Context, object *unstructured.Unstructured) error
+	// Object fetches an object that the arm may change.
+	Object(ctx context.Context, kind, name string) (*unstructured.Unstructured, error)
+	// ConfigureKueue restarts Kueue with other settings, until the sandbox is released.
+	ConfigureKueue(ctx context.Context, settings KueueSettings) error
+	// KillNode pulls a worker's network and power, and BootNode starts it again.
+	KillNode(ctx context.Context, name string) error
+	BootNode(ctx context.Context, name string) error
+	// Snapshot notes a node's state before a user's own command runs on it, so that Release can restore it.
+	Snapshot(ctx context.Context, node Node) error
 }
 
-// A Lab is a cluster that this process has claimed.
-type Lab struct {
-	*Record
-	Kube *kube.Client
-	// Warm is set if the lab was running already.
-	Warm bool
+// PoolLabel is on an arm's nodes and its namespace, with the arm's id as its
+// value. Neither says what the arm is, so evidence gives nothing away.
+const PoolLabel = "node-pool"
 
-	engine    docker.Info
-	store     *images.Store
-	manifests images.Manifests
-	additions Additions
-	log       *progress.Log
-	pool      *pool
+// KueueSettings change Kueue's default configuration.
+type KueueSettings struct {
+	FeatureGates map[string]bool
+	// Config is a JSON merge patch.
+	Config []byte
 }
 
-// Open returns a warm lab that fits, or else starts one. It first removes any that a killed run left.
-func Open(ctx context.Context, spec Spec, log *progress.Log) (*Lab, error) {
-	l := &Lab{log: log, additions: spec.Additions}
-	var err error
-	if l.engine, err = docker.Find(ctx); err != nil {
-		return nil, err
-	}
-	if l.store, err = images.Open(spec.Source, log); err != nil {
-		return nil, err
-	}
-	if l.manifests, err = l.store.Manifests(ctx, spec.Versions); err != nil {
-		return nil, err
-	}
-	set, err := l.store.Get(ctx, spec.Versions)
-	if err != nil {
-		return nil, err
-	}
-	for _, name := range spec.Images {
-		if _, err := l.store.Own(ctx, name); err != nil {
-			return nil, err
-		}
-	}
-	if err := l.reuse(ctx, spec, set); err != nil {
-		return nil, err
-	}
-	if l.Warm {
-		if err := l.LoadImages(ctx, spec.Images); err != nil {
-			return nil, errors.Join(err, l.Close(ctx))
-		}
-		return l, nil
-	}
-	if l.Record, err = NewRecord(Record{Versions: spec.Versions, Workers: spec.Workers, Images: set, Additions: spec.Additions.Digest(),
-		Timers: Timers(), Starting: true}); err != nil {
-		return nil, err
-	}
-	if err := l.create(ctx, spec.Images); err != nil {
-		if ctx.Err() == nil {
-			l.SaveLogs(spec.LogDir)
-			err = fmt.Errorf("%w\nIts logs are in %s", err, spec.LogDir)
-		}
-		return nil, errors.Join(err, l.Close(ctx))
-	}
-	l.Kept, l.Starting = spec.Keep, false
-	return l, l.save()
+// An Observer keeps the latest evidence.
+type Observer interface {
+	// Read fails with collect.ErrSilent while a source does not answer.
+	Read() (Reading, error)
+	Stop()
 }
 
-func (r *Record) serves(spec Spec, set images.Set) bool {
-	return r.Images == set && r.Versions == spec.Versions && r.Additions == spec.Additions.Digest() &&
-		maps.Equal(r.Timers, Timers()) && r.Workers >= spec.FewestWorkers
+// A Reading is a sandbox at one moment.
+type Reading struct {
+	Evidence *evidence.Set
+	// AsOf is when the slowest source last answered. Time counts as observed only as this advances.
+	AsOf time.Time
+	// Diagnosed is set where the detectors run on the lab's own hosts. Findings then has what they reported.
+	Diagnosed bool
+	Findings  []reports.Finding
 }
 
-func (l *Lab) reuse(ctx context.Context, spec Spec, set images.Set) error {
-	if err := RemoveAbandoned(ctx, l.log); err != nil {
-		return err
-	}
-	records, err := Records()
-	for _, r := range records {
-		if !r.Kept || r.Scheduler != "" {
-			continue
-		}
-		if !r.serves(spec, set) {
-			l.log.Say(fmt.Sprintf("the warm lab %s has other images, additions or timers, or too few workers, and is left running; `wedge lab down` removes it", r.Name))
-			continue
-		}
-		if !r.Claim() {
-			continue
-		}
-		l.Record = r
-		problem := l.log.Do("checking the warm lab "+r.Name, func() error { return l.resume(ctx) })
-		l.Warm = problem == nil
-		if l.Warm {
-			return nil
-		}
-		if ctx.Err() != nil {
-			return errors.Join(context.Cause(ctx), r.Unclaim())
-		}
-		l.log.Say("it is broken, and is replaced: " + problem.Error())
-		err = errors.Join(err, r.Remove(ctx))
-	}
-	return err
+// A Remediation is one remedy, for one subject.
+type Remediation struct {
+	Remedy  remedy.Remedy
+	Subject string
+	// Read returns evidence gathered after the call.
+	Read func(ctx context.Context) (detect.Input, error)
+	// OnPlan and OnAction hear of each plan, and then of each of its actions.
+	OnPlan   func(plan remedy.Plan) error
+	OnAction func(description string)
 }
 
-func (l *Lab) connect() (err error) {
-	l.pool = newPool(l)
-	l.Kube, err = kube.Connect(l.Kubeconfig())
-	return err
-}
-
-func (l *Lab) resume(ctx context.Context) error {
-	if err := l.connect(); err != nil {
-		return err
-	}
-	if err := l.Kube.Ping(ctx); err != nil {
-		return err
-	}
-	if err := l.sweepLeftovers(ctx); err != nil {
-		return err
-	}
-	return l.awaitReady(ctx)
-}
-
-// Close removes the lab, unless it is kept and still clean.
-func (l *Lab) Close(ctx context.Context) error {
-	if l.Kept && l.pool.broken() == nil {
-		return l.Unclaim()
-	}
-	ctx, cancel := CleanUpContext(ctx)
-	defer cancel()
-	l.Kept = false
-	if err := l.log.Do("removing the lab", func() error { return l.Remove(ctx) }); err != nil {
-		return fmt.Errorf("the lab %s is not removed; `wedge lab down` tries again: %w", l.Name, err)
-	}
-	return nil
-}
+// A clean-up goes on after Ctrl-C for this long.
+const cleanUpTime = 5 * time.Minute
 
 // CleanUpContext outlasts an interruption.
 func CleanUpContext(ctx context.Context) (context.Context, context.CancelFunc) {
 	return context.WithTimeout(context.WithoutCancel(ctx), timescale.Of(cleanUpTime))
-}
-
-// SaveLogs copies the logs of every node and component into dir, as far as they can be had.
-func (l *Lab) SaveLogs(dir string) {
-	_ = l.log.Do("saving the lab's logs in "+dir, func() error {
-		if err := os.MkdirAll(dir, 0o755); err != nil {
-			return err
-		}
-		// kind reports each thing that a broken node lacks, and saves the rest.
-		_ = cluster.NewProvider(cluster.ProviderWithDocker()).CollectLogs(l.Name, dir)
-		creation, _ := os.ReadFile(filepath.Join(l.dir, creationLog))
-		return os.WriteFile(filepath.Join(dir, creationLog), creation, 0o644)
-	})
-}
-
-// HowToLook tells a user how to reach a kept lab.
-func (l *Lab) HowToLook() string {
-	return fmt.Sprintf(`The lab %s is running. To look around:
-  kubectl --kubeconfig %s get pods --all-namespaces
-or, with no kubectl of your own:
-  %s exec %s kubectl get pods --all-namespaces
-The next run reuses it. To remove it:
-  wedge lab down
-`, l.Name, l.Kubeconfig(), l.engine.Client(), l.ControlPlane())
 }

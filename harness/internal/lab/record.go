@@ -48,7 +48,8 @@ type Record struct {
 	lock *flock.Flock
 }
 
-func randomName(prefix string) string { return prefix + strings.ToLower(rand.Text()[:6]) }
+// RandomName is fit for a container and for a Kubernetes object.
+func RandomName(prefix string) string { return prefix + strings.ToLower(rand.Text()[:6]) }
 
 // Kubeconfig is the lab's own file.
 func (r *Record) Kubeconfig() string { return filepath.Join(r.dir, "kubeconfig") }
@@ -61,16 +62,17 @@ func (r *Record) ControlPlane() string {
 	return r.Name + "-control-plane"
 }
 
-func (r *Record) workerNames() []string { return WorkerNames(r.Name, r.Workers) }
-
 // WorkerNames are those that kind gives.
-func WorkerNames(cluster string, count int) []string {
-	names := []string{cluster + "-worker"}
-	for i := 2; i <= count; i++ {
-		names = append(names, fmt.Sprintf("%s-worker%d", cluster, i))
+func (r *Record) WorkerNames() []string {
+	names := []string{r.Name + "-worker"}
+	for i := 2; i <= r.Workers; i++ {
+		names = append(names, fmt.Sprintf("%s-worker%d", r.Name, i))
 	}
 	return names
 }
+
+// Dir is the lab's own folder, which goes with it.
+func (r *Record) Dir() string { return r.dir }
 
 func (r *Record) place(labs string) {
 	r.dir = filepath.Join(labs, r.Name)
@@ -83,7 +85,7 @@ func NewRecord(r Record) (*Record, error) {
 	if err != nil {
 		return nil, err
 	}
-	r.Name = randomName("wedge-")
+	r.Name = RandomName("wedge-")
 	r.place(labs)
 	if err := os.Mkdir(r.dir, 0o700); err != nil {
 		return nil, err
@@ -91,13 +93,14 @@ func NewRecord(r Record) (*Record, error) {
 	if err := r.lock.Lock(); err != nil {
 		return nil, err
 	}
-	if err := r.save(); err != nil {
+	if err := r.Save(); err != nil {
 		return nil, errors.Join(err, os.RemoveAll(r.dir), r.Unclaim())
 	}
 	return &r, nil
 }
 
-func (r *Record) save() error {
+// Save writes the record whole, or not at all.
+func (r *Record) Save() error {
 	text, err := json.MarshalIndent(r, "", "  ")
 	if err != nil {
 		return err
@@ -149,15 +152,10 @@ func (r *Record) Claim() bool {
 func (r *Record) Unclaim() error { return r.lock.Unlock() }
 
 // Running tells whether the lab's control plane is up.
-func (r *Record) Running(ctx context.Context) bool { return containerRuns(ctx, r.ControlPlane()) }
-
-func containerRuns(ctx context.Context, name string) bool {
-	running, err := docker.Command("container", "inspect", "--format", "{{.State.Running}}", name).Run(ctx)
-	return err == nil && running == "true"
-}
+func (r *Record) Running(ctx context.Context) bool { return docker.Runs(ctx, r.ControlPlane()) }
 
 // Keep has the lab outlive this process.
 func (r *Record) Keep() error {
 	r.Kept = true
-	return r.save()
+	return r.Save()
 }

@@ -35,7 +35,7 @@ func (r *Record) Remove(ctx context.Context) error {
 			return err
 		}
 	}
-	if err := r.removeContainers(ctx); err != nil {
+	if err := r.RemoveContainers(ctx); err != nil {
 		return err
 	}
 	for _, kind := range []string{"network", "volume"} {
@@ -50,7 +50,8 @@ func (r *Record) Remove(ctx context.Context) error {
 	return errors.Join(os.RemoveAll(r.dir), r.Unclaim())
 }
 
-func (r *Record) removeContainers(ctx context.Context) error {
+// RemoveContainers stops the lab at once.
+func (r *Record) RemoveContainers(ctx context.Context) error {
 	for _, label := range []string{kindClusterLabel, Label} {
 		containers, err := docker.List(ctx, "ps", "--all", "--quiet", "--filter", "label="+label+"="+r.Name)
 		if err == nil && len(containers) > 0 {
@@ -66,9 +67,9 @@ func (r *Record) removeContainers(ctx context.Context) error {
 // awaitCreations waits for containers that were asked for by a run that is gone. The engine finishes them all the same,
 // and for seconds does not list them; but it has taken their names, so a name that we can take is proof that none is coming.
 func (r *Record) awaitCreations(ctx context.Context) error {
-	return await.Until(ctx, changeTime, "the engine to finish the containers of "+r.Name, func(ctx context.Context) error {
-		_ = r.removeContainers(ctx) // Remove tries again, and reports
-		for _, name := range append(r.workerNames(), r.ControlPlane()) {
+	return await.Until(ctx, cleanUpTime, "the engine to finish the containers of "+r.Name, func(ctx context.Context) error {
+		_ = r.RemoveContainers(ctx) // Remove tries again, and reports
+		for _, name := range append(r.WorkerNames(), r.ControlPlane()) {
 			err := docker.Command("create", "--pull", "never", "--name", name, "--label", Label+"="+r.Name, "--network", "none", r.Images.Tools.Name).Do(ctx)
 			if err != nil && strings.Contains(err.Error(), "already in use") {
 				return err

@@ -9,99 +9,76 @@ import (
 	"slices"
 	"time"
 
-	"github.com/wedge/wedge/harness/internal/collect/kube"
 	"github.com/wedge/wedge/harness/internal/evidence"
 	"github.com/wedge/wedge/harness/internal/fault"
-	"github.com/wedge/wedge/harness/internal/remedy"
+	"github.com/wedge/wedge/harness/internal/lab"
 	"github.com/wedge/wedge/harness/internal/scenario"
 	"github.com/wedge/wedge/harness/internal/verdict/history"
 	"github.com/wedge/wedge/harness/internal/watch"
-	"github.com/wedge/wedge/harness/internal/watch/plugin"
 	"github.com/wedge/wedge/reports"
 )
 
-// A stage is an arm's place in a lab of any kind.
-type stage interface {
-	runner() *fault.Runner
-	// observe starts to collect evidence, and returns how to read it and how to stop.
-	observe(ctx context.Context, dir string, record history.Recorder) (config watch.Config, stop func(), err error)
-	// treat has a built-in remedy plan for one subject, act, and verify its effect.
-	treat(ctx context.Context, x *experiment, r remedy.Remedy, subject string, tried *attempt) error
-}
+func (r *runner) armDir(j *job) string { return filepath.Join(r.Out, j.scenario(), j.name) }
 
-// A job is one arm of one scenario, waiting for its turn.
-type job struct {
-	doc   Entry
-	index int
-	// leave keeps the arm's state for the user to look at.
-	leave bool
-}
-
-func (j job) arm() scenario.Arm { return j.doc.Arms[j.index] }
-func (j job) scenario() string  { return j.doc.Folder() }
-func (j job) title() string     { return j.scenario() + " / " + j.arm().Name }
-
-func (r *runner) armDir(j job) string { return filepath.Join(r.Out, j.scenario(), j.arm().Name) }
-
-// conduct returns what kept the arm from being judged, if anything.
-func (r *runner) conduct(ctx context.Context, j job, bindings scenario.Bindings, s stage) error {
-	record := r.history.For(j.scenario(), j.arm().Name)
-	dir := r.armDir(j)
-	arm, err := j.doc.Bind(j.index, bindings)
-	if err := errors.Join(err, os.MkdirAll(dir, 0o755)); err != nil {
-		return err
+// runArm returns what kept the arm from being judged, if anything.
+func (r *runner) runArm(ctx context.Context, j *job, sandbox lab.Sandbox) error {
+	err := os.MkdirAll(r.armDir(j), 0o755)
+	if err == nil {
+		err = r.conduct(ctx, j, sandbox)
 	}
-	start := time.Now()
-	record(history.Entry{Began: declarations(arm, bindings)})
-	config, stopCollecting, err := s.observe(ctx, dir, record)
+	j.progress.update(func(s *armState) { s.ended = true })
+	ending := lab.Clean
+	switch {
+	case j.leave, hostFailed(ctx) && sandbox.Cluster() != nil: // on a broken host, sweeping is left to the next run
+		ending = lab.Keep
+	case ctx.Err() != nil:
+		ending = lab.Abandon
+	}
+	return errors.Join(err, sandbox.Release(ctx, r.armDir(j), ending))
+}
+
+func (r *runner) conduct(ctx context.Context, j *job, sandbox lab.Sandbox) error {
+	bindings, err := sandbox.Start(ctx)
 	if err != nil {
 		return err
 	}
-	x := &experiment{Arm: arm, Runner: s.runner(), stage: s, dir: dir}
-	if x.own, err = x.startDetectors(ctx, r.Without); err != nil {
-		stopCollecting()
+	j.sandboxID = bindings.ID
+	r.history.For(j.scenario(), "")(history.Entry{Lab: new(sandbox.Describe())})
+	arm, err := j.doc.Bind(j.index, bindings)
+	if err != nil {
 		return err
 	}
-	config.Thresholds, config.Without, config.Record, config.Own = arm.Thresholds, r.Without, record, x.own.Findings
-	x.Watch = watch.Start(ctx, config)
-	x.Record = record
-	_, err = x.Watch.Next(ctx)
-	if err == nil {
-		err = x.conduct(ctx)
+	if err := sandbox.Equip(ctx, arm.Lab); err != nil {
+		return err
 	}
-	x.own.Stop()
-	if err == nil && len(arm.Detectors) > 0 {
-		_, err = x.Watch.Next(ctx) // for what their last runs said
+	record := r.recorderOf(j)
+	start := time.Now()
+	record(history.Entry{Began: declarations(arm, bindings)})
+
+	// Watching outlasts an interruption, since a step's `undo` may wait on a condition.
+	observer, err := sandbox.Observe(context.WithoutCancel(ctx), r.armDir(j), record)
+	if err != nil {
+		return err
 	}
-	last := x.Watch.Stop()
-	stopCollecting()
+	defer observer.Stop()
+	x := &experiment{Arm: arm, job: j, dir: r.armDir(j), without: r.Without, Runner: &fault.Runner{Sandbox: sandbox, Record: record}}
+	err = x.run(ctx, observer)
+
 	// With --without, the cause of a failure is known.
-	if overload := r.load.OverloadSince(start); overload != "" && len(r.Without) == 0 {
+	if overload := r.host.OverloadSince(start); overload != "" && len(r.Without) == 0 {
 		record(history.Entry{Overload: overload})
 	}
-	if err == nil || errors.Is(err, fault.ErrFailed) {
-		err = nil
-		record(history.Entry{Ended: true})
-	}
-	if r.verdictOf(j) != string(reports.Pass) {
-		r.guard.check(ctx)
+	if err != nil || r.verdictSoFar(j) != reports.Pass {
+		r.host.check(ctx)
 		if hostFailed(ctx) {
 			record(history.Entry{HostFailure: context.Cause(ctx).Error()})
 		}
 	}
-	return errors.Join(err, x.Release(fault.All), saveEvidence(dir, last))
-}
-
-func (x *experiment) startDetectors(ctx context.Context, without []string) (*plugin.Detectors, error) {
-	var api *kube.Client
-	if x.Site != nil {
-		api = x.Site.Kube
-	}
-	return plugin.Start(ctx, x.Place, api, slices.DeleteFunc(slices.Clone(x.Detectors), func(d scenario.Detector) bool { return slices.Contains(without, string(d.ID)) }))
+	return err
 }
 
 func declarations(arm scenario.Arm, bindings scenario.Bindings) *history.Began {
-	began := &history.Began{ID: bindings.ID, Nodes: bindings.Nodes, Symptom: arm.Broken()}
+	began := &history.Began{ID: bindings.ID, Nodes: bindings.Nodes, Symptom: arm.Broken(), AllowsNewer: !arm.StrictFindings}
 	for _, detector := range arm.Detectors {
 		began.Detectors = append(began.Detectors, string(detector.ID))
 	}

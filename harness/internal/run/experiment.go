@@ -2,15 +2,14 @@ package run
 
 import (
 	"context"
-	"fmt"
-	"strings"
-	"time"
+	"errors"
+	"slices"
+	"sync/atomic"
 
-	"github.com/wedge/wedge/harness/internal/detect"
+	"github.com/wedge/wedge/harness/internal/collect/kube"
 	"github.com/wedge/wedge/harness/internal/fault"
+	"github.com/wedge/wedge/harness/internal/lab"
 	"github.com/wedge/wedge/harness/internal/scenario"
-	"github.com/wedge/wedge/harness/internal/scenario/condition"
-	"github.com/wedge/wedge/harness/internal/util/timescale"
 	"github.com/wedge/wedge/harness/internal/verdict/history"
 	"github.com/wedge/wedge/harness/internal/watch"
 	"github.com/wedge/wedge/harness/internal/watch/plugin"
@@ -21,38 +20,82 @@ import (
 type experiment struct {
 	scenario.Arm
 	*fault.Runner
-	stage stage
-	own   *plugin.Detectors
+	job *job
+	own *plugin.Detectors
 	// dir is the arm's folder in the run folder.
-	dir string
+	dir     string
+	without []string
+
+	// stepsEnded is set once `when` has, and its faults have been released if the symptom is one at rest.
+	stepsEnded atomic.Bool
+	appeared   history.Appeared
 }
 
-// check records a check, and returns fault.ErrFailed unless it passed.
-func (x *experiment) check(passed bool, what, expected, seen string) error {
-	x.Record(history.Entry{Check: &reports.Check{What: what, Passed: passed, Expected: expected, Seen: seen}})
-	if !passed {
-		return fault.ErrFailed
+// run watches the arm from its first step to the undoing of its last fault.
+func (x *experiment) run(ctx context.Context, observer lab.Observer) (err error) {
+	ctx, abort := context.WithCancelCause(ctx)
+	defer abort(nil)
+	x.OnLapse = abort
+	if x.own, err = x.startDetectors(ctx); err != nil {
+		return err
 	}
-	return nil
+	config := watch.Config{Read: observer.Read, Own: x.own.Findings, Thresholds: x.Thresholds, Without: slices.Clone(x.without), Record: x.Record}
+	for _, own := range x.Detectors {
+		config.Without = append(config.Without, string(own.ID))
+	}
+	for _, invariant := range x.invariantsToKeep() {
+		if invariant.Always != nil {
+			config.Always = append(config.Always, invariant)
+		}
+	}
+	x.Watch = watch.Start(context.WithoutCancel(ctx), config)
+	defer x.Watch.Stop()
+
+	err = x.conduct(ctx)
+	x.own.Stop()
+	if err == nil && len(x.Detectors) > 0 {
+		_, err = x.Watch.Next(ctx) // for what their last runs said
+	}
+	last := x.Watch.StopDetectors()
+	x.Watch.Untrack()
+	if err == nil {
+		err = x.judgeAtRest(ctx)
+	}
+	if err == nil {
+		x.Watch.EndInvariants()
+	}
+	if err == nil || errors.Is(err, fault.ErrFailed) {
+		err = nil
+		x.Record(history.Entry{Ended: true})
+	}
+	return errors.Join(err, x.ReleaseAll(), saveEvidence(x.dir, last))
 }
 
+func (x *experiment) startDetectors(ctx context.Context) (*plugin.Detectors, error) {
+	var api *kube.Client
+	if cluster := x.Sandbox.Cluster(); cluster != nil {
+		api = cluster.API()
+	}
+	running := slices.DeleteFunc(slices.Clone(x.Detectors), func(d scenario.Detector) bool { return slices.Contains(x.without, string(d.ID)) })
+	return plugin.Start(ctx, plugin.PlaceOf(x.Sandbox), api, running)
+}
+
+// conduct takes the arm through its phases.
 func (x *experiment) conduct(ctx context.Context) error {
+	if _, err := x.Watch.Next(ctx); err != nil {
+		return err
+	}
 	if err := x.Run(ctx, "given", x.Given); err != nil {
 		return err
 	}
-	x.Watch.Track(x.Symptom.When.Expr, x.Symptom.For.Scaled())
-	if err := x.Run(ctx, "when", x.When); err != nil {
-		return err
+	if x.Symptom.None() {
+		return x.survive(ctx)
 	}
-	expectSymptom := x.symptomStaysAway
-	if x.Broken() {
-		expectSymptom = x.symptomAppears
-	}
-	since, err := expectSymptom(ctx)
+	since, err := x.expectSymptom(ctx)
 	if err != nil {
 		return err
 	}
-	if err := x.findingsArrive(ctx, x.Findings, since); err != nil {
+	if err := x.findingsArrive(ctx, x.Findings, from(since)); err != nil {
 		return err
 	}
 	if x.Remedy != nil {
@@ -61,119 +104,20 @@ func (x *experiment) conduct(ctx context.Context) error {
 	return x.Run(ctx, fault.Then, x.Then)
 }
 
-func (x *experiment) symptomText() string {
-	return fmt.Sprintf("for %s: %s", x.Symptom.For.Scaled(), x.Symptom.When.Source)
+// check records a check that depends on time, and returns fault.ErrFailed unless it passed.
+func (x *experiment) check(passed bool, what, expected, seen string) error {
+	return x.recordCheck(history.Entry{Check: &reports.Check{What: what, Passed: passed, Expected: expected, Seen: seen}})
 }
 
-// symptomAppears returns the time from which findings are due.
-func (x *experiment) symptomAppears(ctx context.Context) (time.Time, error) {
-	start := time.Now()
-	within := x.Symptom.Within.Or(scenario.DefaultWait)
-	last, met, err := x.Watch.Until(ctx, within, 0, func(o *watch.Observation) (bool, error) { return o.Symptom != nil, nil })
-	if err != nil {
-		return start, err
+func (x *experiment) recordCheck(entry history.Entry) error {
+	x.Record(entry)
+	if !entry.Check.Passed {
+		return fault.ErrFailed
 	}
-	if !met {
-		return start, x.check(false, "the symptom appears", fmt.Sprintf("within %s, %s", within, x.symptomText()), x.Symptom.When.Explain(last.Input))
-	}
-	if last.Symptom.Onset.After(start) {
-		start = last.Symptom.Onset
-	}
-	return start, x.check(true, fmt.Sprintf("the symptom appears, and holds for %s", x.Symptom.For.Scaled()), x.symptomText(), last.Symptom.Seen)
+	return nil
 }
 
-func (x *experiment) symptomStaysAway(ctx context.Context) (time.Time, error) {
-	start := time.Now()
-	window := x.Symptom.Absence()
-	// If it shows as the window ends, we watch on until it either counts or breaks off.
-	last, _, err := x.Watch.Until(ctx, window+x.Symptom.For.Scaled()+timescale.Of(scenario.DefaultWait), 0, func(o *watch.Observation) (bool, error) {
-		return o.Symptom != nil || o.Time.Sub(start) >= window && !o.Showing, nil
-	})
-	if err != nil {
-		return start, err
-	}
-	seen := ""
-	if last.Symptom != nil {
-		seen = last.Symptom.Seen
-	}
-	if err := x.check(last.Symptom == nil, fmt.Sprintf("the symptom stays away for %s", window), "never "+x.symptomText(), seen); err != nil {
-		return start, err
-	}
-	return start, x.Run(ctx, fault.Then, []scenario.Step{{Verb: "wait", Wait: &x.Healthy, Text: "the workload makes progress"}})
-}
-
-func matchOf(f scenario.Finding) history.Match {
-	return history.Match{ID: string(f.ID), Cause: f.Cause, Subject: f.Subject, Confidence: reports.Confidence(f.Confidence)}
-}
-
-// findingsArrive waits for all of them at once, each until its own deadline.
-func (x *experiment) findingsArrive(ctx context.Context, expected []scenario.Finding, since time.Time) (failure error) {
-	for len(expected) > 0 {
-		now, err := x.Watch.Next(ctx)
-		if err != nil {
-			return err
-		}
-		var waiting []scenario.Finding
-		for _, f := range expected {
-			count, seen, err := countFindings(f, now)
-			if err != nil {
-				return err
-			}
-			wanted := max(1, int(f.Count))
-			within := f.Within.Or(scenario.DefaultFindingWithin)
-			if count < wanted && now.Time.Sub(since) <= within {
-				waiting = append(waiting, f)
-				continue
-			}
-			if count < wanted {
-				if err := x.own.Settle(); err != nil {
-					return err
-				}
-			}
-			what := "finding " + matchOf(f).String()
-			if wanted > 1 {
-				what += fmt.Sprintf(", %d times", wanted)
-			}
-			if err := x.check(count >= wanted, what, fmt.Sprintf("at least %d within %s", wanted, within), seen); err != nil {
-				failure = err
-			}
-		}
-		expected = waiting
-	}
-	return failure
-}
-
-func countFindings(expected scenario.Finding, now *watch.Observation) (count int, seen string, err error) {
-	var others []string
-	for _, f := range now.Findings {
-		fits := matchOf(expected).Fits(f)
-		why := ""
-		if fits && expected.Where != nil {
-			input := now.Input
-			input.Finding = viewFinding(f)
-			if fits, err = expected.Where.Holds(input); err != nil {
-				return 0, "", fmt.Errorf("`%s` cannot be evaluated: %w", expected.Where.Source, err)
-			} else if !fits {
-				why = ", but " + expected.Where.Explain(input)
-			}
-		}
-		if fits {
-			count++
-		} else if f.ID == string(expected.ID) && len(others) < 3 {
-			others = append(others, history.MatchOf(f).String()+why)
-		}
-	}
-	seen = fmt.Sprint(count)
-	if len(others) > 0 {
-		seen += "; the detector reported " + strings.Join(others, "; ")
-	}
-	return count, seen, nil
-}
-
-func viewFinding(f detect.Finding) *condition.Finding {
-	view := &condition.Finding{Subject: f.Subject, Summary: f.Summary, Next: f.Next, Remedy: f.Remedy, Details: f.Details}
-	for _, item := range f.Evidence {
-		view.Evidence += item.Text + "\n"
-	}
-	return view
+// expect is a wait that counts as a check.
+func (x *experiment) expect(ctx context.Context, what string, wait scenario.Wait) error {
+	return x.Run(ctx, fault.Then, []scenario.Step{{Verb: "wait", Args: &wait, Text: what}})
 }

@@ -65,8 +65,8 @@ func setAside(dir string, entries []Entry) error {
 	if err != nil {
 		return checkWritable(dir)
 	}
-	attic := filepath.Join(dir, "earlier", earlier.ModTime().Format("2006-01-02-150405.000"))
-	if err := os.MkdirAll(attic, 0o755); err != nil {
+	archive := filepath.Join(dir, "earlier", earlier.ModTime().Format("2006-01-02-150405.000"))
+	if err := os.MkdirAll(archive, 0o755); err != nil {
 		return err
 	}
 	names := []string{historyFile, "result.json", "junit.xml", "report.html", labLogs}
@@ -78,7 +78,7 @@ func setAside(dir string, entries []Entry) error {
 		names = append(names, filepath.Base(filepath.Dir(other)))
 	}
 	for _, name := range names {
-		if err := os.Rename(filepath.Join(dir, name), filepath.Join(attic, name)); err != nil && !errors.Is(err, os.ErrNotExist) {
+		if err := os.Rename(filepath.Join(dir, name), filepath.Join(archive, name)); err != nil && !errors.Is(err, os.ErrNotExist) {
 			return err
 		}
 	}

@@ -7,23 +7,24 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"time"
 
 	"github.com/wedge/wedge/harness/internal/detect"
 	"github.com/wedge/wedge/harness/internal/fault"
+	"github.com/wedge/wedge/harness/internal/lab"
 	"github.com/wedge/wedge/harness/internal/remedy"
 	"github.com/wedge/wedge/harness/internal/scenario"
 	"github.com/wedge/wedge/harness/internal/verdict/history"
 	"github.com/wedge/wedge/harness/internal/watch"
+	"github.com/wedge/wedge/reports"
 )
 
 // An attempt counts what a remedy did.
 type attempt struct {
 	acted, refused int
-	// note says why it did nothing, or why it refused.
-	note string
+	// refusal is the last one's reason.
+	refusal string
 }
 
 func (x *experiment) tryRemedy(ctx context.Context) error {
@@ -37,60 +38,86 @@ func (x *experiment) tryRemedy(ctx context.Context) error {
 		return err
 	}
 	if well {
-		return x.check(false, "the cluster is still broken before the remedy", "not "+x.Recovered.Until.Source, x.Recovered.Until.Explain(before.Input))
+		if x.job.untreated {
+			x.Record(history.Entry{Untreated: &history.Untreated{Recovered: true}})
+		}
+		return x.check(false, "the cluster is still broken before the remedy", "not "+x.Recovered.Until.Source,
+			"it recovers without the remedy: "+x.Recovered.Until.Explain(before.Input))
 	}
-	tried, err := x.applyRemedy(ctx, before)
+	if x.job.untreated {
+		return x.stayUntreated(ctx)
+	}
+	outcome, findingsDue, err := x.findOutcome(ctx, before)
 	if err != nil {
 		return err
 	}
-	outcome := history.Outcome{Observed: string(scenario.Refused), Seen: tried.note}
-	if tried.acted > 0 {
-		if err := x.Run(ctx, "after", r.After); err != nil {
-			return err
-		}
-	}
-	start := time.Now()
-	if tried.acted > 0 || tried.refused == 0 {
-		if outcome, err = x.watchOutcome(ctx); err != nil {
-			return err
-		}
-	}
-	if tried.acted+tried.refused == 0 {
-		outcome = history.Outcome{Observed: "none", Seen: tried.note + "; " + outcome.Seen}
-	}
 	x.Record(history.Entry{Outcome: &outcome})
-	if err := x.check(outcome.Observed == string(r.Outcome), "the outcome is "+string(r.Outcome), string(r.Outcome), outcome.Observed+": "+outcome.Seen); err != nil {
+	x.job.progress.update(func(s *armState) { s.outcome = &outcome })
+	check := reports.Check{What: "the outcome is " + string(r.Outcome), Passed: outcome.Observed == string(r.Outcome),
+		Expected: string(r.Outcome), Seen: outcome.Observed + ": " + outcome.Seen}
+	// A slow host can delay a recovery, but it causes neither harm nor a refusal.
+	timeless := outcome.Observed == string(scenario.Harmful) || outcome.Observed == string(scenario.Refused)
+	if err := x.recordCheck(history.Entry{Check: &check, Timeless: timeless}); err != nil {
 		return err
 	}
 	if r.Because != nil {
-		because := scenario.Step{Verb: "wait", Wait: &scenario.Wait{Until: *r.Because, Within: scenario.Duration(time.Second)}, Text: "because " + r.Because.Source}
-		if err := x.Run(ctx, fault.Then, []scenario.Step{because}); err != nil {
+		if err := x.expect(ctx, "because "+r.Because.Source, scenario.Wait{Until: *r.Because, Within: scenario.Duration(time.Second)}); err != nil {
 			return err
 		}
 	}
-	if err := x.findingsArrive(ctx, r.Findings, start); err != nil {
+	if err := x.findingsArrive(ctx, r.Findings, from(findingsDue)); err != nil {
 		return err
 	}
 	return x.Run(ctx, fault.Then, r.Then)
 }
 
-func (x *experiment) applyRemedy(ctx context.Context, now *watch.Observation) (tried attempt, err error) {
-	r := x.Remedy
-	if slices.Contains(x.Watch.Without, string(r.Use)) || r.Use == "" && slices.Contains(x.Watch.Without, string(r.Name)) {
-		return attempt{note: "--without kept the remedy from running"}, nil
+// findOutcome applies the remedy and says what came of it. It does not know what was declared.
+func (x *experiment) findOutcome(ctx context.Context, before *watch.Observation) (outcome history.Outcome, findingsDue time.Time, err error) {
+	start := time.Now()
+	off := switchedOff(x.Remedy, x.without)
+	var tried attempt
+	if !off {
+		if tried, err = x.applyRemedy(ctx, before); err != nil {
+			return outcome, start, err
+		}
 	}
-	builtIn, isBuiltIn := remedy.Named(string(r.Use))
+	acting := history.Span(time.Since(start))
+	x.job.progress.update(func(s *armState) { s.acting = &acting })
+	switch {
+	case off:
+		err = x.afterStepsWithoutRemedy(ctx)
+	case tried.acted > 0:
+		err = x.Run(ctx, "after", x.Remedy.After)
+	case tried.refused > 0:
+		return history.Outcome{Observed: string(scenario.Refused), Seen: tried.refusal}, time.Now(), nil
+	}
+	if err != nil {
+		return outcome, start, err
+	}
+	findingsDue = time.Now()
+	outcome, err = x.watchOutcome(ctx, start)
+	outcome.Acting, outcome.SwitchedOff = acting, off
+	switch {
+	case off:
+		outcome.Seen = "--without kept the remedy from running; " + outcome.Seen
+	case tried.acted == 0:
+		outcome = history.Outcome{Observed: "none", Seen: "the remedy found nothing to do; " + outcome.Seen}
+	}
+	return outcome, findingsDue, err
+}
+
+func (x *experiment) applyRemedy(ctx context.Context, now *watch.Observation) (tried attempt, err error) {
+	builtIn, isBuiltIn := remedy.Named(string(x.Remedy.Use))
 	if !isBuiltIn {
-		x.Record(history.Entry{Action: fmt.Sprintf("the scenario's own steps (%s risk)", r.Risk)})
-		return attempt{acted: 1}, x.Run(ctx, "remedy", r.Steps)
+		x.Record(history.Entry{Action: fmt.Sprintf("the scenario's own steps (%s risk)", x.Remedy.Risk)})
+		return attempt{acted: 1}, x.Run(ctx, "remedy", x.Remedy.Steps)
 	}
 	subjects, err := x.subjects(ctx, builtIn, now)
 	if err != nil {
 		return tried, err
 	}
-	tried.note = "the remedy found nothing to do"
 	for _, subject := range subjects {
-		if err := x.stage.treat(ctx, x, builtIn, subject, &tried); err != nil {
+		if err := x.remediate(ctx, builtIn, subject, &tried); err != nil {
 			return tried, err
 		}
 	}
@@ -112,13 +139,45 @@ func (x *experiment) subjects(ctx context.Context, r remedy.Remedy, now *watch.O
 	}
 }
 
-func (x *experiment) noteRefusal(tried *attempt, subject, reason string) {
-	tried.refused, tried.note = tried.refused+1, reason
-	x.Record(history.Entry{Refusal: subject + ": " + reason})
+func (x *experiment) remediate(ctx context.Context, chosen remedy.Remedy, subject string, tried *attempt) error {
+	steps, err := x.Sandbox.Remediate(ctx, lab.Remediation{
+		Remedy:  chosen,
+		Subject: subject,
+		Read:    x.nextEvidence,
+		OnPlan: func(plan remedy.Plan) error {
+			tried.acted++
+			return x.savePlan(plan)
+		},
+		OnAction: func(description string) { x.Record(history.Entry{Action: description}) },
+	})
+	if err := cmp.Or(context.Cause(ctx), err); err != nil {
+		return err
+	}
+	for _, step := range steps {
+		switch {
+		case step.Status == remedy.Refused || step.Status == remedy.Withheld:
+			tried.refused++
+			tried.refusal = step.Reason
+			x.Record(history.Entry{Refusal: subject + ": " + step.Reason})
+		case step.Status != remedy.Failed || chosen.Slurm: // Slurm's remedies escalate, and the outcome tells
+		case step.Unverified:
+			return x.check(false, chosen.ID+" verifies its effect on "+subject, step.Plan.Check, step.Reason)
+		default:
+			return fmt.Errorf("%s: %s", chosen.ID, step.Reason)
+		}
+	}
+	return nil
 }
 
-func (x *experiment) notePlan(tried *attempt, plan remedy.Plan) error {
-	tried.acted++
+func (x *experiment) nextEvidence(ctx context.Context) (detect.Input, error) {
+	now, err := x.Watch.Next(ctx)
+	if err != nil {
+		return detect.Input{}, err
+	}
+	return now.Evidence, nil
+}
+
+func (x *experiment) savePlan(plan remedy.Plan) error {
 	x.Record(history.Entry{Plan: &plan})
 	name := filepath.Join(x.dir, plan.Remedy+"_"+strings.ReplaceAll(plan.Subject, "/", "_"))
 	err := os.WriteFile(name+".plan.txt", []byte(plan.String()), 0o644)
@@ -126,32 +185,4 @@ func (x *experiment) notePlan(tried *attempt, plan remedy.Plan) error {
 		err = errors.Join(err, os.WriteFile(name+".ticket.txt", []byte(plan.Ticket), 0o644))
 	}
 	return err
-}
-
-// watchOutcome does not know what was declared. Harm outranks recovery.
-func (x *experiment) watchOutcome(ctx context.Context) (history.Outcome, error) {
-	recovered, harmed := x.Recovered.Until, false
-	streak := watch.Streak{For: x.Recovered.For.Scaled()}
-	deadline := time.Now().Add(cmp.Or(x.Remedy.Within, x.Recovered.Within).Or(scenario.DefaultWait))
-	for {
-		now, err := x.Watch.Next(ctx)
-		if err == nil && x.Harm != nil {
-			harmed, err = watch.Holds(x.Harm.Expr)(now)
-		}
-		if err != nil {
-			return history.Outcome{}, err
-		}
-		if harmed {
-			return history.Outcome{Observed: string(scenario.Harmful), Seen: x.Harm.Explain(now.Input)}, nil
-		}
-		well, err := watch.Holds(recovered.Expr)(now)
-		switch {
-		case err != nil:
-			return history.Outcome{}, err
-		case streak.Add(well, now.Time):
-			return history.Outcome{Observed: string(scenario.Cleared), Seen: recovered.Explain(now.Input), Recovered: streak.Since}, nil
-		case !well && now.Time.After(deadline):
-			return history.Outcome{Observed: string(scenario.Ineffective), Seen: recovered.Explain(now.Input)}, nil
-		}
-	}
 }

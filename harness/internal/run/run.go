@@ -6,21 +6,17 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	mathrand "math/rand/v2"
 	"os"
 	"path/filepath"
-	"reflect"
-	"slices"
 	"sync"
+	"sync/atomic"
 
+	"github.com/wedge/wedge/harness/internal/lab"
 	"github.com/wedge/wedge/harness/internal/lab/images"
 	"github.com/wedge/wedge/harness/internal/report/page"
 	"github.com/wedge/wedge/harness/internal/report/runfolder"
 	"github.com/wedge/wedge/harness/internal/run/hostload"
-	"github.com/wedge/wedge/harness/internal/scenario"
-	"github.com/wedge/wedge/harness/internal/scenario/versions"
 	"github.com/wedge/wedge/harness/internal/util/progress"
-	"github.com/wedge/wedge/harness/internal/util/timescale"
 	"github.com/wedge/wedge/harness/internal/verdict"
 	"github.com/wedge/wedge/harness/internal/verdict/history"
 	"github.com/wedge/wedge/reports"
@@ -50,15 +46,14 @@ type Options struct {
 	// Trial is for a run that is expected to go wrong, and needs no report and no logs of the lab.
 	Trial bool
 	Log   *progress.Log
+	// Verbose has each step, command and observation logged.
+	Verbose bool
 }
 
 type runner struct {
 	Options
 	history *history.Log
-	load    *pacer
-	guard   *guard
-	// kindLabUp is called when a kind lab has started, or failed to.
-	kindLabUp func()
+	host    host
 
 	mu sync.Mutex
 	// advice tells how to reach the labs that were kept.
@@ -70,25 +65,15 @@ func Run(ctx context.Context, options Options) (result reports.Result, advice st
 	defer options.claim.Close()
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
-	r := &runner{Options: options, load: &pacer{Meter: hostload.Start(ctx)}}
+	r := &runner{Options: options}
 	if r.history, err = history.CreateShard(filepath.Join(r.Out, historyFile), r.Shard); err != nil {
 		return verdict.Judge(nil), "", err
 	}
 	freeRoom := keepRoom(r.Out)
-	r.guard = startGuard(ctx, stop, r.Out, r.history)
-	var order []labKey
-	byLab := map[labKey][]job{}
-	for _, entry := range r.Entries {
-		for _, j := range r.plan(entry) {
-			key := keyOf(j.arm().Lab)
-			if byLab[key] == nil {
-				order = append(order, key)
-			}
-			byLab[key] = append(byLab[key], j)
-		}
-	}
-	r.runLabs(ctx, order, byLab)
+	r.host = &thisHost{Options: options, pacer: pacer{Meter: hostload.Start(ctx)}, guard: startGuard(ctx, stop, r.Out, r.history)}
+	r.runAll(ctx)
 	freeRoom()
+
 	entries, unread := r.history.Entries()
 	result = verdict.Judge(entries)
 	err = errors.Join(unread, r.history.Close())
@@ -106,31 +91,75 @@ func Run(ctx context.Context, options Options) (result reports.Result, advice st
 	return clean.Result, r.advice, err
 }
 
-// runLabs takes the kind labs one after another. Slurm and HTCondor, which mostly wait, run beside them once the first is up.
-func (r *runner) runLabs(ctx context.Context, order []labKey, byLab map[labKey][]job) {
-	runLab := func(run func(context.Context, []job) error, jobs []job) {
-		if r.Shuffle != 0 {
-			mathrand.New(mathrand.NewPCG(r.Shuffle, 0)).Shuffle(len(jobs), reflect.Swapper(jobs))
-		}
-		if err := run(ctx, jobs); err != nil {
-			for _, name := range scenariosOf(jobs) {
-				r.history.For(name, "")(history.Entry{Trouble: err.Error()})
-			}
-		}
+// runAll takes the kind labs one after another. Slurm and HTCondor, which mostly wait, run beside them once the first is up.
+func (r *runner) runAll(ctx context.Context) {
+	var jobs []*job
+	for _, entry := range r.Entries {
+		jobs = append(jobs, r.plan(entry)...)
 	}
+	clusters, batchJobs := groupByLab(jobs)
 	var batch sync.WaitGroup
-	r.kindLabUp = sync.OnceFunc(func() {
-		if jobs := byLab[labKey{}]; jobs != nil {
-			batch.Go(func() { runLab(r.runInBatchLabs, jobs) })
-		}
+	startBatch := sync.OnceFunc(func() {
+		batch.Go(func() { r.runInLab(ctx, r.schedule(batchJobs), func() {}) })
 	})
-	for _, key := range order {
-		if key != (labKey{}) {
-			runLab(r.runInKindLab, byLab[key])
-		}
+	for _, sharing := range clusters {
+		r.runInLab(ctx, r.schedule(sharing), startBatch)
 	}
-	r.kindLabUp()
+	startBatch()
 	batch.Wait()
+}
+
+// runInLab runs jobs that can share a lab. It opens another if an arm uses one up.
+func (r *runner) runInLab(ctx context.Context, jobs []*job, opened func()) {
+	for len(jobs) > 0 {
+		l, err := r.host.open(ctx, jobs)
+		opened()
+		if err != nil {
+			r.labTrouble(jobs, r.labFailure(ctx, err))
+			return
+		}
+		left, troubled := r.share(ctx, l, jobs)
+		if troubled && ctx.Err() == nil && !r.Trial {
+			l.SaveLogs(filepath.Join(r.Out, labLogs))
+		}
+		r.labTrouble(jobs, l.Close(ctx))
+		if r.Keep {
+			r.advise(l.HowToLook())
+		}
+		jobs = left
+	}
+}
+
+// share runs arms side by side, as the lab and the host have room. It returns those for which
+// the lab was used up, and tells whether any arm could not be judged.
+func (r *runner) share(ctx context.Context, l lab.Lab, jobs []*job) (left []*job, troubled bool) {
+	var running sync.WaitGroup
+	var anyTrouble atomic.Bool
+	for i, j := range jobs {
+		if j.needless() {
+			continue
+		}
+		sandbox, err := l.Reserve(ctx, j.arm())
+		if errors.Is(err, lab.ErrUsedUp) && i > 0 {
+			r.Log.Say(err.Error())
+			left = jobs[i:]
+			break
+		}
+		if r.trouble(ctx, j, err) {
+			continue
+		}
+		done := r.host.admit(ctx)
+		j.progress.start()
+		running.Go(func() {
+			defer done()
+			r.Log.Report(j.title(), func() string {
+				anyTrouble.CompareAndSwap(false, r.trouble(ctx, j, r.runArm(ctx, j, sandbox)))
+				return r.statusOf(j)
+			})
+		})
+	}
+	running.Wait()
+	return left, anyTrouble.Load()
 }
 
 func (r *runner) advise(text string) {
@@ -139,101 +168,49 @@ func (r *runner) advise(text string) {
 	r.advice += text
 }
 
-// A labKey is the same for arms that can share a cluster, and zero for Slurm and HTCondor.
-type labKey struct {
-	versions  versions.Set
-	additions string
-}
-
-func keyOf(l scenario.Lab) labKey {
-	if l.Kind == nil {
-		return labKey{}
-	}
-	return labKey{l.Kind.Versions, KindSpec(l.Kind).Additions.Digest()}
-}
-
-func scenariosOf(jobs []job) (names []string) {
-	for _, j := range jobs {
-		if !slices.Contains(names, j.scenario()) {
-			names = append(names, j.scenario())
-		}
-	}
-	return names
-}
-
-func (r *runner) plan(doc Entry) (jobs []job) {
-	planned := &history.Planned{Name: string(doc.Metadata.Name), Matrix: doc.Matrix, Repeat: doc.Repeat, Unaffected: doc.Spec.Unaffected(),
-		Summary: doc.Spec.Summary, File: doc.File, Params: doc.Params(), Versions: map[string]string{},
-		Thresholds: map[string]string{}, StandIns: doc.StandIns(), Without: r.Without}
-	if timescale.Factor() > 1 {
-		planned.TimeScale = timescale.Factor()
-	}
-	if kind := doc.Spec.Lab.Kind; kind != nil {
-		planned.Thresholds = doc.Arms[0].Thresholds.ByName()
-		planned.Versions = kind.Versions.Values()
-	}
-	for i, arm := range doc.Arms {
-		if len(r.Arms) == 0 || slices.Contains(r.Arms, arm.Name) {
-			jobs = append(jobs, job{doc: doc, index: i})
-			planned.Arms = append(planned.Arms, history.PlannedArm{Name: arm.Name, Kind: string(arm.Kind), Summary: arm.Summary})
-		}
-	}
-	if len(jobs) > 0 {
-		record := r.history.For(doc.Folder(), "")
-		record(history.Entry{Planned: planned})
-		if err := doc.Export(filepath.Join(r.Out, doc.Folder(), ScenarioFolder)); err != nil {
-			record(history.Entry{Trouble: "saving the scenario: " + err.Error()})
-		}
-	}
-	return jobs
-}
-
 func (r *runner) labFailure(ctx context.Context, err error) error {
-	r.guard.check(ctx)
+	r.host.check(ctx)
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
 	return fmt.Errorf("the lab did not come up (`wedge doctor` checks the host): %w", errors.Join(err, saveReason(filepath.Join(r.Out, labLogs), err)))
 }
 
-// schedule starts the long arms first, and ends with those that need the whole lab.
-// With Keep, the last fault arm runs after all others, and is left as it is.
-func (r *runner) schedule(jobs []job) []job {
-	jobs = slices.Clone(jobs)
-	if r.Keep {
-		kept := len(jobs) - 1
-		for i, j := range jobs {
-			if j.arm().Name == string(scenario.FaultArm) {
-				kept = i
-			}
+// labTrouble records err, if there is one, for each of the jobs' scenarios.
+func (r *runner) labTrouble(jobs []*job, err error) {
+	told := map[string]bool{}
+	for _, j := range jobs {
+		if err != nil && !told[j.scenario()] {
+			told[j.scenario()] = true
+			r.history.For(j.scenario(), "")(history.Entry{Trouble: err.Error()})
 		}
-		jobs[kept].leave = true
 	}
-	turn := func(j job) int {
-		switch {
-		case j.leave:
-			return 3
-		case j.arm().Exclusive():
-			return 2
-		case j.arm().Kind == scenario.RemedyArm && r.Shuffle == 0:
-			return 0
-		}
-		return 1
-	}
-	slices.SortStableFunc(jobs, func(a, b job) int { return turn(a) - turn(b) })
-	return jobs
 }
 
 // trouble records what kept an arm from being judged, and tells whether anything did.
-func (r *runner) trouble(ctx context.Context, j job, err error) bool {
+func (r *runner) trouble(ctx context.Context, j *job, err error) bool {
 	if err != nil {
-		r.guard.check(ctx)
-		r.history.For(j.scenario(), j.arm().Name)(history.Entry{Trouble: cmp.Or(context.Cause(ctx), err).Error()})
+		r.host.check(ctx)
+		r.history.For(j.scenario(), j.name)(history.Entry{Trouble: cmp.Or(context.Cause(ctx), err).Error()})
 	}
 	return err != nil
 }
 
-func (r *runner) verdictOf(j job) string {
-	entries, _ := r.history.EntriesOf(j.scenario(), j.arm().Name) // none is inconclusive, and Run gives the reason
-	return string(verdict.Arm(history.PlannedArm{}, entries).Verdict)
+func (r *runner) verdictSoFar(j *job) reports.Verdict {
+	entries, _ := r.history.EntriesOf(j.scenario(), j.name) // none is inconclusive, and Run gives the reason
+	return verdict.SoFar(entries)
+}
+
+// statusOf is for the progress line of an arm that has ended.
+func (r *runner) statusOf(j *job) string {
+	status := r.verdictSoFar(j)
+	switch {
+	case j.untreated && status != reports.Inconclusive:
+		return "done"
+	case j.comparison != nil && status == reports.Pass:
+		return "recovered; " + j.comparison.name + " shows whether the remedy was needed"
+	case j.leave:
+		return string(status) + "; left as it is, in " + j.sandboxID
+	}
+	return string(status)
 }

@@ -3,12 +3,12 @@ package run
 import (
 	"context"
 	"errors"
-	"path/filepath"
 	"slices"
 
 	"github.com/wedge/wedge/harness/internal/detect"
 	"github.com/wedge/wedge/harness/internal/fault"
 	"github.com/wedge/wedge/harness/internal/lab"
+	"github.com/wedge/wedge/harness/internal/lab/kind"
 	"github.com/wedge/wedge/harness/internal/scenario"
 	"github.com/wedge/wedge/harness/internal/verdict/history"
 	"github.com/wedge/wedge/harness/internal/watch"
@@ -26,47 +26,46 @@ type Session struct {
 }
 
 // OpenSession uses a warm lab if one fits. ctx bounds only the start. Containers' logs go to options.Out.
-func OpenSession(ctx context.Context, kind *scenario.KindLab, thresholds detect.Thresholds, options Options) (_ *Session, err error) {
+func OpenSession(ctx context.Context, wanted *scenario.KindLab, thresholds detect.Thresholds, options Options) (_ *Session, err error) {
 	s := &Session{}
 	defer func() {
 		if err != nil {
 			err = errors.Join(err, s.Close(ctx))
 		}
 	}()
-	spec := KindSpec(kind)
-	spec.Source = options.Images
-	spec.Workers = spec.FewestWorkers
-	spec.LogDir = filepath.Join(options.Out, labLogs)
-	l, err := lab.Open(ctx, spec, options.Log)
+	l, err := kind.Open(ctx, options.kindSpec(wanted), options.Log)
 	if err != nil {
 		return nil, err
 	}
 	s.undo = append(s.undo, l.Close)
-	site, err := l.Reserve(ctx, spec.Workers, true)
+
+	sandbox, err := l.Lend(ctx, int(wanted.Workers), true)
 	if err != nil {
 		return nil, err
 	}
-	s.undo = append(s.undo, func(ctx context.Context) error { return site.Release(ctx, !l.Kept) })
-	if err := site.Prepare(ctx, gpusOf(kind), make([]map[string]string, spec.Workers)); err != nil {
-		return nil, err
-	}
-	stage, lasting, unrecorded := kindStage{site}, context.WithoutCancel(ctx), func(history.Entry) {}
-	config, stopCollecting, err := stage.observe(lasting, options.Out, unrecorded)
-	if err != nil {
-		return nil, err
-	}
-	config.Thresholds, config.Record = thresholds, unrecorded
-	s.Bindings = bindingsOf(l, site)
+	s.undo = append(s.undo, func(ctx context.Context) error { return sandbox.Release(ctx, "", lab.Abandon) })
 	s.Kubeconfig = l.Kubeconfig()
-	s.runner = stage.runner()
-	s.runner.Watch = watch.Start(lasting, config)
-	s.runner.Record = unrecorded
+	if s.Bindings, err = sandbox.Start(ctx); err != nil {
+		return nil, err
+	}
+	if err := sandbox.Equip(ctx, scenario.Lab{Kind: wanted}); err != nil {
+		return nil, err
+	}
+
+	lasting := context.WithoutCancel(ctx)
+	unrecorded := func(history.Entry) {}
+	observer, err := sandbox.Observe(lasting, options.Out, unrecorded)
+	if err != nil {
+		return nil, err
+	}
+	watcher := watch.Start(lasting, watch.Config{Read: observer.Read, Thresholds: thresholds, Record: unrecorded})
+	s.runner = &fault.Runner{Sandbox: sandbox, Watch: watcher, Record: unrecorded}
 	s.undo = append(s.undo, func(context.Context) error {
-		s.runner.Watch.Stop()
-		stopCollecting()
-		return s.runner.Release(fault.All)
+		defer observer.Stop()
+		defer watcher.Stop()
+		return s.runner.ReleaseAll()
 	})
-	_, err = s.runner.Watch.Next(ctx)
+	_, err = watcher.Next(ctx)
 	return s, err
 }
 

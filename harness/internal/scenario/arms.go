@@ -24,7 +24,6 @@ const (
 const (
 	DefaultWait          = 60 * time.Second
 	DefaultFindingWithin = 30 * time.Second
-	shortestAbsence      = 15 * time.Second
 )
 
 // An Arm is one run of the experiment, with only the steps that it takes.
@@ -50,17 +49,26 @@ type Arm struct {
 	Detectors []Detector
 	// Unaffected is set in a fault arm whose releases do not have the bug.
 	Unaffected bool
+	// Fault names the fault arm that this one is, or builds on.
+	Fault string
+	// OwnSymptom is set if a variant has replaced the symptom for which the control watches.
+	OwnSymptom     bool
+	Invariants     []Invariant
+	StrictFindings bool
 }
 
 // Broken tells whether the arm must show the symptom.
-func (a Arm) Broken() bool { return a.Kind == FaultArm && !a.Unaffected || a.Kind == RemedyArm }
+func (a Arm) Broken() bool {
+	return a.Kind == FaultArm && !a.Unaffected && !a.Symptom.None() || a.Kind == RemedyArm
+}
 
 // Exclusive tells whether the arm changes what other arms share.
 func (a Arm) Exclusive() bool {
-	return anyStep(a.steps(), func(s Step) bool { return s.ConfigureKueue != nil })
+	return anyStep(a.Steps(), func(s Step) bool { return s.Args.Verb().Exclusive })
 }
 
-func (a Arm) steps() []Step {
+// Steps lists those of every phase.
+func (a Arm) Steps() []Step {
 	steps := slices.Concat(a.Given, a.When, a.Then)
 	if r := a.Remedy; r != nil {
 		steps = slices.Concat(steps, r.Before, r.Steps, r.After, r.Then)
@@ -87,20 +95,11 @@ func (l *BatchLab) Settings() string {
 	return l.ConfigFile.Text + "\n" + l.Config
 }
 
-// Absence is how long the symptom must stay away.
-func (s Symptom) Absence() time.Duration {
-	return s.AbsentFor.Or(max(2*time.Duration(s.For), shortestAbsence))
-}
-
 func (t Thresholds) over(base detect.Thresholds) detect.Thresholds {
 	return detect.Thresholds{
 		Overdue: t.Overdue.Or(base.Overdue), Pending: t.Pending.Or(base.Pending), Queued: t.Queued.Or(base.Queued),
 		Settle: t.Settle.Or(base.Settle), HostFailures: cmp.Or(int(t.HostFailures), base.HostFailures),
 	}
-}
-
-func anyStep(steps []Step, match func(Step) bool) bool {
-	return slices.ContainsFunc(steps, func(s Step) bool { return match(s) || s.Repeat != nil && anyStep(s.Repeat.Steps, match) })
 }
 
 func given[T any](own, inherited []T) []T {
@@ -116,6 +115,7 @@ func (s *Spec) arms() []Arm {
 		Name: "fault", Kind: FaultArm, Summary: s.Summary, Lab: s.Lab, Thresholds: s.Thresholds.over(detect.DefaultThresholds()),
 		Given: s.Given, When: s.When, Symptom: s.Symptom, Healthy: s.Healthy, Expectations: s.Expectations,
 		Recovered: s.Recovered, Harm: s.Harm, Let: s.Let, Detectors: s.Detectors,
+		Fault: "fault", Invariants: s.Invariants, StrictFindings: s.StrictFindings,
 	}
 	control := fault
 	control.Name, control.Kind, control.Params = "control", ControlArm, s.Control.Params
@@ -131,6 +131,8 @@ func (s *Spec) arms() []Arm {
 		variant.Params = v.Params
 		variant.When = given(v.When, s.When)
 		variant.Symptom = *cmp.Or(v.Symptom, &s.Symptom)
+		variant.Fault = variant.Name
+		variant.OwnSymptom = v.Symptom != nil
 		variant.Expectations = Expectations{given(v.Findings, s.Findings), given(v.Allow, s.Allow), given(v.Then, s.Then)}
 		arms = append(arms, variant)
 		remedies = append(remedies, variant.withRemedies(v.Remedies)...)
@@ -184,17 +186,4 @@ func (a *Arm) prune() {
 
 func expected(findings []Finding) []Finding {
 	return slices.DeleteFunc(slices.Clone(findings), func(f Finding) bool { return f.If != nil && !f.If.Holds })
-}
-
-func taken(steps []Step, withCause bool) (kept []Step) {
-	for _, step := range steps {
-		if step.Cause && !withCause || step.If != nil && !step.If.Holds {
-			continue
-		}
-		if step.Repeat != nil {
-			step.Repeat = &Repeat{Times: step.Repeat.Times, Steps: taken(step.Repeat.Steps, withCause)}
-		}
-		kept = append(kept, step)
-	}
-	return kept
 }

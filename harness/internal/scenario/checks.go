@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"path"
-	"reflect"
 	"regexp"
 	"slices"
 	"strings"
@@ -39,91 +38,10 @@ func (d *decoder) exactlyOne(node *yaml.Node, what string, keys ...string) strin
 	return ""
 }
 
-// Verbs lists the keys of Step that are verbs.
-func Verbs() []Key {
-	return slices.DeleteFunc(Keys(reflect.TypeFor[Step]()), func(k Key) bool { return k.Tag.Get("step") == "option" })
-}
-
-func (s *Step) check(d *decoder, node *yaml.Node) {
-	var verbs []string
-	for _, verb := range Verbs() {
-		verbs = append(verbs, verb.Name)
-	}
-	s.Verb = d.exactlyOne(node, "a step", verbs...)
-	if s.Verb == "" {
-		return
-	}
-	_, value := yamlfile.Entry(node, s.Verb)
-	s.At = Place{File: d.file, Line: node.Line}
-	s.Text = s.Verb + " " + oneLine(value)
-	if d.batch && !slices.Contains(batchVerbs, s.Verb) {
-		d.failAt(node, s.Verb, fmt.Errorf("%s needs a kind lab; this one takes: %s", s.Verb, strings.Join(batchVerbs, ", ")))
-	}
-	if s.Freeze != nil && s.Freeze.Node != "" {
-		d.fail(value, errors.New("freeze takes pods; for a whole node, use stopKubelet or partitionNode"))
-	}
-	switch {
-	case s.Note != "":
-		s.Text = s.Note
-	case s.Repeat != nil:
-		s.Text = fmt.Sprintf("repeat %d times", s.Repeat.Times)
-	}
-	for _, workload := range []Object{s.Suspend, s.Resume} {
-		if kind, _ := workload.Split(); workload != "" && kind != "job" && kind != "jobset" {
-			d.fail(value, suggest.Unknown("kind of workload", kind, []string{"job", "jobset"}))
-		}
-	}
-	for name := range s.Remember {
-		if err := checkIdentifier(name); err != nil {
-			d.failAt(value, name, err)
-		}
-	}
-}
-
-func oneLine(node *yaml.Node) string {
-	var parts []string
-	switch node.Kind {
-	case yaml.MappingNode:
-		if kind, name := valueAt(node, "kind"), valueAt(node, "metadata", "name"); kind != "" && name != "" {
-			return strings.ToLower(kind) + "/" + name
-		}
-		for key, value := range yamlfile.Pairs(node) {
-			if key.Value == "data" || key.Value == "stringData" { // reports are passed around
-				value = yamlfile.Text("...")
-			}
-			parts = append(parts, key.Value+": "+oneLine(value))
-		}
-		return fmt.Sprintf("{%.160s}", strings.Join(parts, ", "))
-	case yaml.SequenceNode:
-		for _, item := range node.Content {
-			parts = append(parts, oneLine(item))
-		}
-		return "[" + strings.Join(parts, ", ") + "]"
-	default:
-		return strings.Join(strings.Fields(node.Value), " ")
-	}
-}
-
 func (*Lab) check(d *decoder, node *yaml.Node) {
 	d.exactlyOne(node, "a lab", "kind", "slurm", "condor")
 }
-func (*Delete) check(d *decoder, node *yaml.Node) { d.exactlyOne(node, "delete", "object", "pods") }
 func (*Target) check(d *decoder, node *yaml.Node) { d.podsOrNode(node, "a target") }
-func (*Pods) check(d *decoder, node *yaml.Node)   { d.podsOrNode(node, "this step") }
-
-func (*Exec) check(d *decoder, node *yaml.Node) {
-	d.podsOrNode(node, "exec")
-	d.exactlyOne(node, "exec", "run", "script")
-}
-
-func (d *decoder) podsOrNode(node *yaml.Node, what string) {
-	if d.exactlyOne(node, what, "pods", "node") == "pods" && d.batch {
-		d.failAt(node, "pods", errors.New("this lab has no pods; name a node"))
-	}
-}
-
-// batchVerbs are those that need no Kubernetes.
-var batchVerbs = []string{"exec", "program", "wait", "stays", "remember", "repeat", "release", "holdMountBusy", "crashFuse", "hangFuse", "delayFuse", "failFuse"}
 
 func (l *BatchLab) check(d *decoder, node *yaml.Node) {
 	if l.Workers > MaxWorkers || l.GPUs > fakegpu.MaxCount {
@@ -132,10 +50,6 @@ func (l *BatchLab) check(d *decoder, node *yaml.Node) {
 	if err := checkImage(l.Image); l.Image != "" && err != nil {
 		d.failAt(node, "image", err)
 	}
-}
-
-func (*Nodes) check(d *decoder, node *yaml.Node) {
-	d.exactlyOne(node, "this step", "node", "labels", "hosting")
 }
 
 var release = regexp.MustCompile(`^v\d+\.\d+\.\d+(-[0-9A-Za-z.-]+)?$`)
@@ -247,6 +161,7 @@ func (s *Spec) check(d *decoder, node *yaml.Node) {
 	if !anyStep(slices.Concat(s.Given, s.When), func(s Step) bool { return s.Cause }) && len(s.Control.Params) == 0 {
 		d.failAt(node, "when", errors.New("the control arm would be the same as the fault arm; mark a step with `cause: true`, or give control harmless params"))
 	}
+	s.checkInvariants(d, node)
 	names := map[string]bool{}
 	for _, arm := range s.arms() {
 		section := map[Kind]string{FaultArm: "variants", RemedyArm: "remedies", PreventionArm: "preventions"}[arm.Kind]

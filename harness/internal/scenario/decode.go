@@ -19,7 +19,7 @@ import (
 const mostProblems = 20
 
 // A decoder fills the types of this package from YAML. Unlike a library's, it
-// gives every problem a line and a mend, and goes on to find the next.
+// gives every problem a line and a fix, and goes on to find the next.
 type decoder struct {
 	file     string
 	files    *files
@@ -118,6 +118,9 @@ func (d *decoder) decode(node *yaml.Node, into reflect.Value) {
 	if target, ok := into.Addr().Interface().(checker); ok && len(d.problems) == before {
 		target.check(d, node)
 	}
+	if target, ok := into.Addr().Interface().(Validator); ok && len(d.problems) == before {
+		target.Validate(Source{d, node})
+	}
 }
 
 func (d *decoder) decodeByKind(node *yaml.Node, into reflect.Value) {
@@ -200,18 +203,25 @@ func (d *decoder) decodeStruct(node *yaml.Node, into reflect.Value) {
 	if !d.expect(node, yaml.MappingNode) {
 		return
 	}
-	unseen, what := map[string]Key{}, "key"
+	unseen := map[string]Key{}
 	for _, key := range Keys(into.Type()) {
 		unseen[key.Name] = key
 	}
-	if into.Type() == reflect.TypeFor[Step]() {
-		what = "verb"
-	}
+	what := "key"
 	valid := slices.Collect(maps.Keys(unseen))
+	step, isStep := reflect.TypeAssert[*Step](into.Addr())
+	if isStep {
+		what = "verb"
+		valid = slices.AppendSeq(valid, maps.Keys(registered))
+	}
 	misspelt := false
 	for name, value := range yamlfile.Pairs(node) {
 		key, known := unseen[name.Value]
 		switch {
+		case isStep && registered[name.Value] != nil:
+			if !yamlfile.IsNull(value) {
+				d.decodeVerb(name.Value, value, step)
+			}
 		case !known:
 			misspelt = true
 			d.fail(name, suggest.Unknown(what, name.Value, valid))

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
@@ -28,11 +27,6 @@ func (a *Apply) check(d *decoder, node *yaml.Node) {
 			d.failAt(node, "with", errors.New("`with` fills in a file; write the values into the objects"))
 		}
 	}
-}
-
-func (p *Preempt) check(d *decoder, node *yaml.Node) {
-	p.Objects = d.manifest(node, builtinPrefix+"workloads/preemptor.yaml",
-		Params{"name": text(string(p.Name)), "queue": text(string(p.Queue)), "gpus": {strconv.Itoa(int(p.GPUs)), numberTag}})
 }
 
 // manifest returns the objects of a file that the step at node applies.

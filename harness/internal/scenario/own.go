@@ -28,8 +28,8 @@ type Detector struct {
 	NodeCondition string `json:"nodeCondition,omitempty"`
 }
 
-// A Program is an executable of your own. If it crashes or hangs, the arm is inconclusive.
-type Program struct {
+// An Executable is a program of your own. If it crashes or hangs, the arm is inconclusive.
+type Executable struct {
 	// Its name and arguments. A word that starts with ./ or ../ is a file, from the scenario's folder; one that starts with /./ is a file by its absolute path.
 	Command []Word `json:"command"`
 	// Where it runs: host, which is this machine; nodes, which is each of the arm's; or one of them, such as worker-1.
@@ -40,7 +40,7 @@ type Program struct {
 
 // A Check is a program that reports findings.
 type Check struct {
-	Program
+	Executable
 	// json: it prints findings as `wedge diagnose -o json` does. exit-code: 0 is well and 1 a problem, as for node-problem-detector. json unless set.
 	Reports Protocol `json:"reports,omitempty"`
 	// The pause between runs. 2s unless set.
@@ -105,7 +105,7 @@ func (v *Word) read(d *decoder, node *yaml.Node) error {
 	return errors.Join(err, file.Close())
 }
 
-func (p *Program) check(d *decoder, node *yaml.Node) {
+func (p *Executable) check(d *decoder, node *yaml.Node) {
 	if p.On == Host {
 		d.files.hostCommands.Store(p.String(), true)
 	}
@@ -122,7 +122,7 @@ func (p *Program) check(d *decoder, node *yaml.Node) {
 }
 
 // String is the command as a shell would take it.
-func (p Program) String() string {
+func (p Executable) String() string {
 	var words []string
 	for _, word := range p.Command {
 		words = append(words, word.Text)
@@ -134,7 +134,8 @@ func (v *Detector) check(d *decoder, node *yaml.Node) {
 	if kind := d.exactlyOne(node, "a detector", "program", "event", "nodeCondition"); d.batch && kind != "" && kind != "program" {
 		d.failAt(node, kind, errors.New("this lab has no Kubernetes; give a program"))
 	}
-	if slices.Contains(detect.IDs(), string(v.ID)) {
+	// A file may be older than a built-in detector of its id, and then keeps its own in that one's place.
+	if slices.Contains(detect.IDs(), string(v.ID)) && !detect.NewerID(string(v.ID)) {
 		d.failAt(node, "id", fmt.Errorf("%q is a built-in detector; give yours another id", v.ID))
 	} else if slices.Contains(d.ownDetectors[slices.Index(d.ownDetectors, string(v.ID))+1:], string(v.ID)) {
 		d.failAt(node, "id", fmt.Errorf("two detectors have the id %q; give one another", v.ID))

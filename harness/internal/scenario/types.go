@@ -39,6 +39,8 @@ type Spec struct {
 	Affects Affects `json:"affects,omitempty"`
 	// Detectors of your own. Like Wedge's, they run in every arm.
 	Detectors []Detector `json:"detectors,omitempty"`
+	// Findings of any of Wedge's detectors can be false alarms. Unless set, those that the first release could not give are only shown.
+	StrictFindings bool `json:"strictFindings,omitempty"`
 	// Default values. `--set` overrides them, and an arm's own params override both.
 	Params Params `json:"params,omitempty"`
 	// Names for CEL expressions. Each may use those above it.
@@ -48,8 +50,11 @@ type Spec struct {
 	// Set-up, the same in every arm.
 	Given []Step `json:"given,omitempty"`
 	// What happens then. The control arm leaves out the steps marked `cause`.
-	When    []Step  `json:"when"`
-	Symptom Symptom `json:"symptom"`
+	When []Step `json:"when"`
+	// The incident. With none, the scenario is one of survival: the cause must take effect, and `healthy` must come back.
+	Symptom Symptom `json:"symptom,omitempty"`
+	// What must hold in every arm.
+	Invariants []Invariant `json:"invariants,omitempty"`
 	// The workload makes progress. Control and prevention arms end by checking this.
 	Healthy Wait `json:"healthy"`
 	// What the fault arm must show.
@@ -128,18 +133,6 @@ type Thresholds struct {
 	Settle Duration `json:"settle,omitempty"`
 	// How many failures make a host a repeat offender.
 	HostFailures Count `json:"hostFailures,omitempty"`
-}
-
-// A Symptom is the incident as the API or the kernel shows it. It is watched from the first step of `when`.
-type Symptom struct {
-	// CEL.
-	When Test `json:"when"`
-	// How long it must hold without a break to count.
-	For Duration `json:"for"`
-	// How long after the last step it may take to count. 60s unless set.
-	Within Duration `json:"within,omitempty"`
-	// How long after the last step control and prevention arms watch for it. Twice `for`, and at least 15s, unless set.
-	AbsentFor Duration `json:"absentFor,omitempty"`
 }
 
 // Expectations are what one arm must show.
@@ -224,7 +217,7 @@ type Remedy struct {
 	Before []Step `json:"before,omitempty"`
 	// Steps just after it, such as the next job, that put it to the test.
 	After []Step `json:"after,omitempty"`
-	// What must come of it: harmful if `harm` holds, else cleared if `recovered` does, else ineffective.
+	// What must come of it: harmful if `harm` holds; else cleared if `recovered` does and the symptom stays away; else ineffective.
 	Outcome Outcome `json:"outcome"`
 	// CEL: what is still wrong. Needed for ineffective.
 	Because *Test `json:"because,omitempty"`

@@ -39,9 +39,6 @@ type (
 	Confidence string
 	Risk       string
 	Outcome    string
-	Operation  string
-	Errno      string
-	Held       string
 )
 
 // The outcomes of a remedy.
@@ -57,18 +54,9 @@ func (RemedyID) Choices() (string, []string)   { return "remedy", remedy.IDs() }
 func (GPUModel) Choices() (string, []string)   { return "GPU model", fakegpu.Models() }
 func (Confidence) Choices() (string, []string) { return "confidence", []string{"confirmed", "likely"} }
 func (Risk) Choices() (string, []string)       { return "risk", []string{"low", "medium", "high"} }
-func (Operation) Choices() (string, []string)  { return "request", []string{"read", "write"} }
 
 func (Outcome) Choices() (string, []string) {
 	return "outcome", []string{string(Cleared), string(Ineffective), string(Harmful), string(Refused)}
-}
-
-func (Errno) Choices() (string, []string) {
-	return "errno", []string{"EIO", "ESTALE", "ENOSPC", "EDQUOT", "EACCES", "EROFS", "ENOENT", "ETIMEDOUT"}
-}
-
-func (Held) Choices() (string, []string) {
-	return "held fault", []string{"all", "holdMountBusy", "hangFuse", "delayFuse", "failFuse", "freeze", "stopKubelet", "partitionNode"}
 }
 
 // A Duration is written as in Go: 30s, 2m, 1m30s.

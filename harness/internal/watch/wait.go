@@ -15,6 +15,8 @@ type Streak struct {
 	// Since is zero while it does not hold.
 	Since time.Time
 	last  time.Time
+	// longest is the most that it has held.
+	longest time.Duration
 }
 
 // Nothing is known to have held across a longer gap between two looks.
@@ -28,7 +30,18 @@ func (s *Streak) Add(holds bool, now time.Time) bool {
 		s.Since = now
 	}
 	s.last = now
+	if holds {
+		s.longest = max(s.longest, now.Sub(s.Since))
+	}
 	return holds && now.Sub(s.Since) >= s.For
+}
+
+// Shortfall says how near a streak came that never got long enough, or is empty if it never began.
+func (s *Streak) Shortfall() string {
+	if s.longest == 0 {
+		return ""
+	}
+	return fmt.Sprintf("; at best it held for %.0f s of %.0f s", s.longest.Seconds(), s.For.Seconds())
 }
 
 // A Test looks at one observation.

@@ -1,20 +1,23 @@
 // Package watch looks at an arm several times a second. It runs every detector
-// and tracks the symptom, neither of which sees the other, and lets steps wait
-// on what it sees.
+// and tracks the symptom and the invariants, none of which sees another, and lets steps wait on what it sees.
 package watch
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"maps"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/wedge/wedge/harness/internal/collect"
 	"github.com/wedge/wedge/harness/internal/detect"
 	"github.com/wedge/wedge/harness/internal/evidence"
+	"github.com/wedge/wedge/harness/internal/lab"
+	"github.com/wedge/wedge/harness/internal/scenario"
 	"github.com/wedge/wedge/harness/internal/scenario/condition"
 	"github.com/wedge/wedge/harness/internal/util/timescale"
 	"github.com/wedge/wedge/harness/internal/verdict/history"
@@ -22,120 +25,172 @@ import (
 
 const (
 	lookEvery = 250 * time.Millisecond
+	// While a trigger is armed.
+	hurriedEvery = 25 * time.Millisecond
 	// Evidence that has had a gap for this long means that a collector has broken.
 	longestGap = 45 * time.Second
 )
 
 // An Observation is one look.
 type Observation struct {
-	Time     time.Time
+	Time time.Time
+	// Observed is a clock that runs only while every source answers. An absence is measured on it.
+	Observed time.Duration
+	// Quiet is how much of that has passed since an object last changed.
+	Quiet    time.Duration
 	Evidence detect.Input
 	Input    condition.Input
 	Findings []detect.Finding
 	// Symptom is set from the moment it has held for its time, even if it ends later.
-	Symptom *history.Symptom
+	Symptom *Appearance
 	// Showing tells whether the symptom's condition holds in this look.
 	Showing bool
 }
 
 // Config is what to watch.
 type Config struct {
-	Snapshot func() (*evidence.Set, error)
-	// Diagnosed, if set, gives the findings of detectors that run elsewhere. Unless set, they run here.
-	Diagnosed func() []detect.Finding
+	Read func() (lab.Reading, error)
 	// Own, if set, gives the findings of the user's own detectors.
 	Own        func(*evidence.Set) ([]detect.Finding, error)
 	Thresholds detect.Thresholds
-	// Without names detectors to leave out.
+	// Without names built-in detectors to leave out.
 	Without []string
-	Record  history.Recorder
+	// Always are the invariants to judge on every observation.
+	Always []scenario.Invariant
+	Record history.Recorder
 }
 
 // A Watcher may be used by several goroutines.
 type Watcher struct {
 	Config
-	stop context.CancelFunc
-	done chan struct{}
+	stop     context.CancelFunc
+	done     chan struct{}
+	hurrying atomic.Int32
 
 	mu         sync.Mutex
 	latest     *Observation
 	changed    chan struct{}
 	err        error
+	clock      observedClock
 	remembered map[string]condition.Value
 	reported   map[history.Match]detect.Finding
-	tracked    *condition.Expr
-	streak     Streak
-	symptom    *history.Symptom
+	// blind is set once the detectors have been stopped.
+	blind      bool
+	symptom    *trackedSymptom
+	invariants []*trackedInvariant
 }
 
 // Start begins to look.
 func Start(ctx context.Context, config Config) *Watcher {
 	w := &Watcher{Config: config, done: make(chan struct{}), changed: make(chan struct{}), remembered: map[string]condition.Value{}}
+	for _, invariant := range config.Always {
+		w.invariants = append(w.invariants, &trackedInvariant{Invariant: invariant, breach: Streak{For: invariant.For.Scaled()}})
+	}
+	w.clock.advanced = time.Now()
 	ctx, w.stop = context.WithCancel(ctx)
 	go w.run(ctx)
 	return w
 }
 
-// Stop returns the last observation, if there was one. No finding is recorded after it.
-func (w *Watcher) Stop() *Observation {
+// Stop ends the looking.
+func (w *Watcher) Stop() {
 	w.stop()
 	<-w.done
+}
+
+// StopDetectors returns the last observation in which they ran, if there was one. Steps can still wait on later ones.
+func (w *Watcher) StopDetectors() *Observation {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.blind = true
 	return w.latest
+}
+
+// Hurry has it look more often, until done is called.
+func (w *Watcher) Hurry() (done func()) {
+	w.hurrying.Add(1)
+	return func() { w.hurrying.Add(-1) }
 }
 
 func (w *Watcher) run(ctx context.Context) {
 	defer close(w.done)
-	lastWhole := time.Now()
-	for tick := time.Tick(timescale.Of(lookEvery)); w.err == nil; {
-		ev, err := w.Snapshot()
-		w.mu.Lock()
-		switch {
-		case ctx.Err() != nil:
-			w.err = context.Cause(ctx)
-		case err == nil:
-			lastWhole = time.Now()
-			w.err = w.look(ev)
-		case !errors.Is(err, collect.ErrSilent) || time.Since(lastWhole) > timescale.Of(longestGap):
-			w.err = fmt.Errorf("a collector broke: %w", err)
+	for w.err == nil {
+		pace := lookEvery
+		if w.hurrying.Load() > 0 {
+			pace = hurriedEvery
 		}
-		close(w.changed)
-		w.changed = make(chan struct{})
-		w.mu.Unlock()
+		next := time.After(timescale.Of(pace))
+		w.take(ctx)
 		select {
 		case <-ctx.Done():
-		case <-tick:
+		case <-next:
 		}
 	}
 }
 
-func (w *Watcher) look(ev *evidence.Set) error {
+// take reads the lab once, and wakes those who wait.
+func (w *Watcher) take(ctx context.Context) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	reading, err := w.Read()
+	if err == nil {
+		w.clock.add(reading)
+	}
+	stalled := time.Since(w.clock.advanced) > timescale.Of(longestGap)
+	switch {
+	case ctx.Err() != nil:
+		w.err = context.Cause(ctx)
+	case stalled || err != nil && !errors.Is(err, collect.ErrSilent):
+		w.err = fmt.Errorf("a collector broke: %w", cmp.Or(err, errors.New("its answers are too far apart to show what happens between them")))
+	case err == nil:
+		w.err = w.look(reading)
+	}
+	close(w.changed)
+	w.changed = make(chan struct{})
+}
+
+func (w *Watcher) look(reading lab.Reading) error {
 	now := time.Now()
-	o := &Observation{Time: now, Evidence: detect.Input{Set: ev, Now: now, Thresholds: w.Thresholds},
-		Input: condition.Input{State: condition.View(ev, now), Remembered: w.remembered}}
-	if w.Diagnosed == nil {
-		o.Findings = detect.Run(o.Evidence, w.Without...)
+	o := &Observation{
+		Time:     now,
+		Observed: w.clock.observed,
+		Quiet:    w.clock.observed - w.clock.lastChange,
+		Evidence: detect.Input{Set: reading.Evidence, Now: now, Thresholds: w.Thresholds},
+		Input:    condition.Input{State: condition.View(reading.Evidence, now), Remembered: w.remembered},
+	}
+	if !w.blind {
+		if err := w.detect(o, reading); err != nil {
+			return err
+		}
+	}
+	if w.symptom != nil {
+		if err := w.symptom.look(o, w.Record); err != nil {
+			return err
+		}
+	}
+	for _, invariant := range w.invariants {
+		if err := invariant.look(o, w.Record); err != nil {
+			return err
+		}
+	}
+	w.latest = o
+	return nil
+}
+
+func (w *Watcher) detect(o *Observation, reading lab.Reading) error {
+	if reading.Diagnosed {
+		o.Findings = slices.DeleteFunc(reading.Findings, func(f detect.Finding) bool { return slices.Contains(w.Without, f.ID) })
 	} else {
-		o.Findings = slices.DeleteFunc(w.Diagnosed(), func(f detect.Finding) bool { return slices.Contains(w.Without, f.ID) })
+		o.Findings = detect.Run(o.Evidence, w.Without...)
 	}
 	if w.Own != nil {
-		own, err := w.Own(ev)
+		own, err := w.Own(reading.Evidence)
 		if err != nil {
 			return err
 		}
 		o.Findings = append(o.Findings, own...)
 	}
 	w.recordChanges(o.Findings)
-	if w.tracked != nil {
-		var err error
-		if o.Showing, err = w.tracked.Holds(o.Input); err != nil {
-			return fmt.Errorf("the symptom `%s` cannot be evaluated: %w", w.tracked.Source, err)
-		}
-		if w.streak.Add(o.Showing, now) && w.symptom == nil {
-			w.symptom = &history.Symptom{Onset: w.streak.Since, Seen: w.tracked.Explain(o.Input)}
-			w.Record(history.Entry{Symptom: w.symptom})
-		}
-	}
-	o.Symptom, w.latest = w.symptom, o
 	return nil
 }
 
@@ -153,13 +208,6 @@ func (w *Watcher) recordChanges(findings []detect.Finding) {
 		}
 	}
 	w.reported = current
-}
-
-// Track watches for the symptom from now on.
-func (w *Watcher) Track(symptom *condition.Expr, holdFor time.Duration) {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	w.tracked, w.streak = symptom, Streak{For: holdFor}
 }
 
 // Remember saves a value for later conditions.

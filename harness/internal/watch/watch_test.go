@@ -12,6 +12,7 @@ import (
 	"github.com/wedge/wedge/harness/internal/collect"
 	"github.com/wedge/wedge/harness/internal/detect"
 	"github.com/wedge/wedge/harness/internal/evidence"
+	"github.com/wedge/wedge/harness/internal/lab"
 	"github.com/wedge/wedge/harness/internal/scenario/condition"
 	"github.com/wedge/wedge/harness/internal/verdict/history"
 )
@@ -27,14 +28,14 @@ func watching(t *testing.T, timeline string, test func(*testing.T, *Watcher, *co
 	}
 	synctest.Test(t, func(t *testing.T) {
 		start := time.Now()
-		w := Start(t.Context(), Config{Thresholds: detect.DefaultThresholds(), Record: func(history.Entry) {}, Snapshot: func() (*evidence.Set, error) {
+		w := Start(t.Context(), Config{Thresholds: detect.DefaultThresholds(), Record: func(history.Entry) {}, Read: func() (lab.Reading, error) {
 			switch timeline[min(int(time.Since(start).Seconds()), len(timeline)-1)] {
 			case 'x':
-				return &evidence.Set{Pods: []*corev1.Pod{{}}}, nil
+				return lab.Reading{Evidence: &evidence.Set{Pods: []*corev1.Pod{{}}}, AsOf: time.Now()}, nil
 			case '?':
-				return nil, collect.ErrSilent
+				return lab.Reading{}, collect.ErrSilent
 			}
-			return &evidence.Set{}, nil
+			return lab.Reading{Evidence: &evidence.Set{}, AsOf: time.Now()}, nil
 		}})
 		defer w.Stop()
 		test(t, w, hasPod)
@@ -44,7 +45,7 @@ func watching(t *testing.T, timeline string, test func(*testing.T, *Watcher, *co
 func TestASymptomMustHoldWithoutABreak(t *testing.T) {
 	for timeline, want := range map[string]bool{"..xx.xx.xx.": false, "..xxxx.": true, ".": false, ".x????.": false, ".x?????x.": false} {
 		watching(t, timeline, func(t *testing.T, w *Watcher, hasPod *condition.Expr) {
-			w.Track(hasPod, 3*time.Second)
+			w.Track(Symptom{Shows: Holds(hasPod), Explain: func(*Observation) string { return "" }, For: 3 * time.Second})
 			_, seen, err := w.Until(t.Context(), time.Minute, 0, func(o *Observation) (bool, error) { return o.Symptom != nil, nil })
 			if seen != want || err != nil {
 				t.Errorf("%s: got %t, %v", timeline, seen, err)

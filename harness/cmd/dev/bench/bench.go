@@ -97,7 +97,12 @@ func timed(ctx context.Context, commands ...command.Command) (time.Duration, err
 // median needs at least one value.
 func median[T cmp.Ordered](values []T) T { return slices.Sorted(slices.Values(values))[len(values)/2] }
 
-func standing(met bool) string { return map[bool]string{true: "met", false: "MISSED"}[met] }
+func standing(met bool) string {
+	if met {
+		return "met"
+	}
+	return "MISSED"
+}
 
 func printRatio(what string, measured, baseline time.Duration, target float64) {
 	ratio := float64(measured) / float64(baseline)

@@ -38,7 +38,10 @@ func (p *page) scenario(doc *scenario.Document) {
 	fmt.Fprintf(p, "\n### %s\n\n%s\n\n%s\n", doc.Metadata.Name, doc.Spec.Summary, doc.Spec.Story)
 	p.table("arm", "kind", "must show", "note")
 	for _, arm := range doc.Arms {
-		shows := []string{map[bool]string{true: "the symptom", false: "no symptom"}[arm.Broken()]}
+		shows := []string{"no symptom"}
+		if arm.Broken() {
+			shows[0] = "the symptom"
+		}
 		findings := arm.Findings
 		if arm.Remedy != nil {
 			shows = []string{string(arm.Remedy.Outcome)}

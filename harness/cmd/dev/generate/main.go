@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"github.com/invopop/jsonschema"
+
+	_ "github.com/wedge/wedge/harness/internal/fault" // for the verbs
 )
 
 const module = "github.com/wedge/wedge"
@@ -22,7 +24,7 @@ func (c comments) of(t reflect.Type, field string) string {
 // generated returns each file by its path. The working directory is the repository's root.
 func generated() (map[string][]byte, error) {
 	reader := jsonschema.Reflector{}
-	for _, dir := range []string{"scenario"} {
+	for _, dir := range []string{"scenario", "fault"} {
 		if err := reader.AddGoComments(module, "./harness/internal/"+dir, jsonschema.WithFullComment()); err != nil {
 			return nil, err
 		}

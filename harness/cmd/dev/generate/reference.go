@@ -44,7 +44,7 @@ func (w *walk) typeName(t reflect.Type) string {
 	if p, ok := plains[t]; ok {
 		return p.name
 	}
-	if values := choicesOf(t); len(values) > 8 || t == reflect.TypeFor[scenario.RemedyID]() {
+	if values := choicesOf(t); t == reflect.TypeFor[scenario.FindingID]() || t == reflect.TypeFor[scenario.RemedyID]() {
 		return "an id from [the catalogue](catalogue.md)"
 	} else if values != nil {
 		return strings.Join(values, ", ")
@@ -95,6 +95,30 @@ func (w *walk) keys(t reflect.Type) {
 			name += " (required)"
 		}
 		w.row(name, w.typeName(key.Type), w.docs.of(owner, key.StructField.Name))
+	}
+	if t == reflect.TypeFor[scenario.Step]() {
+		w.verbs()
+	}
+}
+
+func (w *walk) verbs() {
+	w.WriteString("\nA held fault lasts until `for`, `release` or the arm's end. An exclusive verb gives its arm the whole lab.\n\n")
+	w.table("verb", "arguments", "labs", "meaning")
+	for _, args := range scenario.Verbs() {
+		verb := args.Verb()
+		t := reflect.TypeOf(args).Elem()
+		labs := "kind"
+		if verb.AnyLab {
+			labs = "any"
+		}
+		meaning := w.docs.of(t, "")
+		if verb.Held {
+			meaning += " Held."
+		}
+		if verb.Exclusive {
+			meaning += " Exclusive."
+		}
+		w.row(code(verb.Name), w.typeName(t), labs, meaning)
 	}
 }
 

@@ -89,13 +89,22 @@ func jsonSchema(docs comments) ([]byte, error) {
 		property, _ := schema.Properties.Get(key)
 		property.Const = value
 	}
+	step := schema.Definitions["Step"]
+	reflector.ExpandedStruct = false
+	for _, args := range scenario.Verbs() {
+		verb := reflector.Reflect(args)
+		for name, definition := range verb.Definitions {
+			if name != "Step" {
+				schema.Definitions[name] = definition
+			}
+		}
+		step.Properties.Set(args.Verb().Name, &jsonschema.Schema{Ref: verb.Ref, Description: docs.of(reflect.TypeOf(args).Elem(), "")})
+		step.OneOf = append(step.OneOf, &jsonschema.Schema{Required: []string{args.Verb().Name}})
+	}
 	for name, definition := range schema.Definitions {
 		if shortKeys[name] {
 			schema.Definitions[name] = &jsonschema.Schema{AnyOf: []*jsonschema.Schema{{Type: "string"}, definition}}
 		}
-	}
-	for _, verb := range scenario.Verbs() {
-		schema.Definitions["Step"].OneOf = append(schema.Definitions["Step"].OneOf, &jsonschema.Schema{Required: []string{verb.Name}})
 	}
 	text, err := json.MarshalIndent(schema, "", "  ")
 	return append(text, '\n'), err

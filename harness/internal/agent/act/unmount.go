@@ -6,9 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 	"slices"
-	"strings"
 
 	"golang.org/x/sys/unix"
 
@@ -91,27 +89,8 @@ func lazyUnmount(c nodeops.Connection) error {
 	return errors.Join(err, detach(mounts))
 }
 
-func sweep(s nodeops.Sweep) error {
-	var alive error
-	for _, p := range proc.InPods() {
-		if !slices.Contains(s.Spare, p.PodUID) {
-			_ = unix.Kill(p.PID, unix.SIGKILL) // its pod is deleted, and we need not wait out its grace
-			alive = fmt.Errorf("process %d of pod %s is still running", p.PID, p.PodUID)
-		}
-	}
-	if alive != nil {
-		return alive
-	}
-	mounts, err := fuseMounts(func(m proc.Mount) bool { return m.PodUID != "" || strings.HasPrefix(m.Path, nodeops.Scratch+"/") })
-	if err := errors.Join(err, detach(mounts)); err != nil {
-		return err
-	}
-	left, err := filepath.Glob(nodeops.Scratch + "/*")
-	if s.Bucket != "" {
-		left = append(left, filepath.Join(nodeops.Buckets, filepath.Base(s.Bucket)))
-	}
-	for _, path := range left {
-		err = errors.Join(err, os.RemoveAll(path))
-	}
-	return err
+// DetachFuse lazily unmounts the node's FUSE mounts that match.
+func DetachFuse(match func(proc.Mount) bool) error {
+	mounts, err := fuseMounts(match)
+	return errors.Join(err, detach(mounts))
 }

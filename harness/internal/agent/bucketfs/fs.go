@@ -1,7 +1,7 @@
 //go:build linux
 
 // Package bucketfs is a FUSE daemon that serves a folder, standing in for
-// gcsfuse and its bucket. On orders it hangs, delays or fails requests.
+// gcsfuse and its bucket. When told to, it hangs, delays or fails requests.
 package bucketfs
 
 import (
@@ -12,15 +12,12 @@ import (
 	"github.com/hanwen/go-fuse/v2/fuse"
 )
 
-// Mount serves the folder bucket at mountPoint, obeying the orders in ordersFile.
-func Mount(bucket, mountPoint, ordersFile string) (*fuse.Server, error) {
-	for _, dir := range []string{bucket, mountPoint} {
+// Mount serves the folder bucket at mountPoint, with the faults that appear in faultFolder.
+func Mount(bucket, mountPoint, faultFolder string) (*fuse.Server, error) {
+	for _, dir := range []string{bucket, mountPoint, faultFolder} {
 		if err := os.MkdirAll(dir, 0o755); err != nil {
 			return nil, err
 		}
-	}
-	if err := (Orders{}).Write(ordersFile); err != nil {
-		return nil, err
 	}
 	root, err := fs.NewLoopbackRoot(bucket)
 	if err != nil {
@@ -31,7 +28,7 @@ func Mount(bucket, mountPoint, ordersFile string) (*fuse.Server, error) {
 		// With passthrough, reads and writes would never reach the daemon.
 		DisabledCapabilities: fuse.CAP_PASSTHROUGH,
 	}
-	files := gated{RawFileSystem: fs.NewNodeFS(root, &fs.Options{MountOptions: options}), gate: gate(ordersFile)}
+	files := gated{RawFileSystem: fs.NewNodeFS(root, &fs.Options{MountOptions: options}), gate: gate(faultFolder)}
 	server, err := fuse.NewServer(files, mountPoint, &options)
 	if err != nil {
 		return nil, fmt.Errorf("mounting %s, which needs a privileged container: %w", mountPoint, err)

@@ -10,6 +10,8 @@ const (
 	// Wedge is on Slurm and HTCondor hosts.
 	Wedge = Home + "/bin/wedge"
 	Lib   = Home + "/lib"
+	// Ledger lists the faults that are in place. A reboot empties it, and ends them.
+	Ledger = "/run/wedge-faults"
 	// Scratch is for hostPath volumes. It is emptied between arms.
 	Scratch = "/var/lib/scratch"
 	// Buckets is one folder that all nodes share.
@@ -34,21 +36,39 @@ type Pod struct {
 
 // A Fault lasts while it is held. Exactly one field is set.
 type Fault struct {
-	BusyMount   *Pod       `json:"busyMount,omitempty"`
-	Fuse        *FuseFault `json:"fuse,omitempty"`
-	Freeze      *Pod       `json:"freeze,omitempty"`
-	StopKubelet bool       `json:"stopKubelet,omitempty"`
-	Partition   bool       `json:"partition,omitempty"`
+	BusyMount *Pod       `json:"busyMount,omitempty"`
+	Fuse      *FuseFault `json:"fuse,omitempty"`
+	Freeze    *Pod       `json:"freeze,omitempty"`
+	Shell     *Shell     `json:"shell,omitempty"`
 }
 
-// A FuseFault makes Wedge's own FUSE daemon in a pod misbehave.
+// A Shell is a fault that shell commands cause and undo.
+type Shell struct {
+	// Inject must fail unless the fault has taken effect.
+	Inject string `json:"inject"`
+	// Check, if set, must succeed for as long as the fault is held.
+	Check string `json:"check,omitempty"`
+	// Undo must succeed even if the fault is only partly in place. Of equal faults, only the last to end is undone.
+	Undo string `json:"undo"`
+}
+
+// A Signal is sent to some of a pod's processes.
+type Signal struct {
+	Pod Pod `json:"pod"`
+	// Command is a regular expression for their command lines.
+	Command string `json:"command,omitempty"`
+	// Name is such as KILL.
+	Name string `json:"name"`
+}
+
+// A FuseFault makes Wedge's own FUSE daemon in a pod hang, delay or fail.
 type FuseFault struct {
 	Pod Pod `json:"pod"`
-	Misbehaviour
+	FuseBehavior
 }
 
-// Misbehaviour is what the daemon does with a request, once it has read it.
-type Misbehaviour struct {
+// FuseBehavior is what the daemon does with a request, once it has read it.
+type FuseBehavior struct {
 	Hang  bool          `json:"hang,omitempty"`
 	Delay time.Duration `json:"delay,omitempty"`
 	// Errno is a name such as EIO.
@@ -59,15 +79,17 @@ type Misbehaviour struct {
 
 // An Action is done once. Exactly one field is set.
 type Action struct {
-	CrashFuse      *Pod        `json:"crashFuse,omitempty"`
-	UnmountDead    *Pod        `json:"unmountDead,omitempty"`
-	LazyUnmount    *Connection `json:"lazyUnmount,omitempty"`
-	AbortFuse      *Connection `json:"abortFuse,omitempty"`
-	InstallGPUs    *GPUs       `json:"installGPUs,omitempty"`
-	RaiseXID       *XID        `json:"raiseXID,omitempty"`
-	ResetGPU       *int        `json:"resetGPU,omitempty"`
-	RestartKubelet bool        `json:"restartKubelet,omitempty"`
-	Sweep          *Sweep      `json:"sweep,omitempty"`
+	CrashFuse   *Pod        `json:"crashFuse,omitempty"`
+	UnmountDead *Pod        `json:"unmountDead,omitempty"`
+	LazyUnmount *Connection `json:"lazyUnmount,omitempty"`
+	AbortFuse   *Connection `json:"abortFuse,omitempty"`
+	InstallGPUs *GPUs       `json:"installGPUs,omitempty"`
+	RaiseXID    *XID        `json:"raiseXID,omitempty"`
+	ResetGPU    *int        `json:"resetGPU,omitempty"`
+	Signal      *Signal     `json:"signal,omitempty"`
+	// UndoAbandoned undoes the faults whose agents have died.
+	UndoAbandoned bool   `json:"undoAbandoned,omitempty"`
+	Sweep         *Sweep `json:"sweep,omitempty"`
 	// RemoveJobCgroups takes the id of a Slurm job.
 	RemoveJobCgroups *int      `json:"removeJobCgroups,omitempty"`
 	ReleaseJobMount  *JobMount `json:"releaseJobMount,omitempty"`

@@ -88,8 +88,8 @@ func writeObservations(out io.Writer, arm reports.Arm) {
 func writeSteps(out io.Writer, indent string, steps []scenario.Step) {
 	for i, step := range steps {
 		fmt.Fprintf(out, "%s%d. %s%s\n", indent, i+1, reports.MarkdownText(step.Text), map[bool]string{true: " **(the cause)**"}[step.Cause])
-		if step.Repeat != nil {
-			writeSteps(out, indent+"    ", step.Repeat.Steps)
+		if len(step.Inner()) > 0 {
+			writeSteps(out, indent+"    ", step.Inner())
 		}
 	}
 }

@@ -73,11 +73,11 @@ func (f *finder) steps(list *yaml.Node, taken []scenario.Step) {
 			continue
 		}
 		step := taken[at]
-		if step.Repeat != nil {
-			if times := entry(node, "repeat", "times"); step.Repeat.Times > 1 {
-				f.add(fmt.Sprintf("repeating %d times", step.Repeat.Times), func(t twins) { *t[times] = *number(1) })
+		if repeat, ok := step.Args.(*scenario.Repeat); ok {
+			if times := entry(node, "repeat", "times"); repeat.Times > 1 {
+				f.add(fmt.Sprintf("repeating %d times", repeat.Times), func(t twins) { *t[times] = *number(1) })
 			}
-			f.steps(entry(node, "repeat", "steps"), step.Repeat.Steps)
+			f.steps(entry(node, "repeat", "steps"), repeat.Steps)
 			continue
 		}
 		// The waits after a step are for its effect, and go with it. Alone, their loss would only make a race.

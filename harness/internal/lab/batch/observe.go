@@ -1,6 +1,7 @@
 package batch
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -54,27 +55,27 @@ type Observer struct {
 }
 
 // Observe starts to read.
-func (l *Lab) Observe(ctx context.Context, record history.Recorder) *Observer {
+func (s *Sandbox) Observe(ctx context.Context, _ string, record history.Recorder) (lab.Observer, error) {
 	o := &Observer{record: record, readings: map[string]reading{}}
 	ctx, o.stop = context.WithCancel(ctx)
-	o.ask(ctx, "the scheduler", l.hosts[0], l.scheduler.readQueue)
-	for _, host := range l.hosts {
-		o.ask(ctx, "the logs of "+host.Name, host, func(run runner, r *reading) error { return l.readLogs(run, host, r) })
+	o.ask(ctx, "the scheduler", s.hosts[0], s.scheduler.readQueue)
+	for _, host := range s.hosts {
+		o.ask(ctx, "the logs of "+host.Name(), host, func(run runner, r *reading) error { return s.readLogs(run, host, r) })
 	}
-	for _, host := range l.hosts[1:] {
-		o.ask(ctx, "wedge diagnose on "+host.Name, host, func(run runner, r *reading) error {
+	for _, host := range s.hosts[1:] {
+		o.ask(ctx, "wedge diagnose on "+host.Name(), host, func(run runner, r *reading) error {
 			var diagnosis reports.Diagnosis
-			err := runWedge(run, &diagnosis, l.onWorker(host, "diagnose")...)
+			err := runWedge(run, &diagnosis, s.onWorker(host, "diagnose")...)
 			r.findings = diagnosis.Findings
 			return err
 		})
-		if source := "the agent on " + host.Name; l.Spec.Scheduler == "slurm" {
+		if source := "the agent on " + host.Name(); s.Spec.Scheduler == "slurm" {
 			o.ask(ctx, source, host, func(runner, *reading) error {
-				return collect.FollowFacts(ctx, host, func(f nodefacts.Facts) { o.set(source, reading{facts: map[string]nodefacts.Facts{host.Name: f}}) })
+				return collect.FollowFacts(ctx, host, func(f nodefacts.Facts) { o.set(source, reading{facts: map[string]nodefacts.Facts{host.Name(): f}}) })
 			})
 		}
 	}
-	return o
+	return o, nil
 }
 
 // Stop ends the reading.
@@ -84,7 +85,7 @@ func (o *Observer) Stop() {
 }
 
 // ask keeps reading a source. Each has a shell of its own, so that one that blocks holds up no other.
-func (o *Observer) ask(ctx context.Context, source string, host *lab.Node, read func(runner, *reading) error) {
+func (o *Observer) ask(ctx context.Context, source string, host *lab.Container, read func(runner, *reading) error) {
 	o.set(source, reading{err: errors.New("not asked yet")})
 	o.workers.Go(func() {
 		sh := &shell{launch: host.Exec("sh")}
@@ -121,38 +122,31 @@ func (o *Observer) set(source string, r reading) {
 	}
 }
 
-// Snapshot returns the evidence for conditions, and none with a gap in it.
-func (o *Observer) Snapshot() (*evidence.Set, error) {
+// Read returns the evidence for conditions, and none with a gap in it.
+func (o *Observer) Read() (lab.Reading, error) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	set := &evidence.Set{Facts: map[string]nodefacts.Facts{}}
+	whole := lab.Reading{Evidence: set, AsOf: time.Now(), Diagnosed: true}
 	for _, source := range slices.Sorted(maps.Keys(o.readings)) {
 		r := o.readings[source]
 		if r.err != nil || time.Since(r.at) > timescale.Of(staleAfter) {
-			return nil, errors.Join(fmt.Errorf("%s %w", source, collect.ErrSilent), r.err)
+			return lab.Reading{}, errors.Join(fmt.Errorf("%s %w", source, collect.ErrSilent), r.err)
 		}
-		if r.slurm != nil {
-			set.Slurm = r.slurm
+		if r.at.Before(whole.AsOf) {
+			whole.AsOf = r.at
 		}
+		set.Slurm = cmp.Or(r.slurm, set.Slurm)
 		maps.Copy(set.Facts, r.facts)
 		set.CondorJobs = append(set.CondorJobs, r.condorJobs...)
 		set.DaemonLogs = append(set.DaemonLogs, r.logs...)
+		whole.Findings = append(whole.Findings, r.findings...)
 	}
-	return set, nil
+	return whole, nil
 }
 
-// Diagnosed returns what `wedge diagnose` last reported on the workers.
-func (o *Observer) Diagnosed() (findings []reports.Finding) {
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	for _, source := range slices.Sorted(maps.Keys(o.readings)) {
-		findings = append(findings, o.readings[source].findings...)
-	}
-	return findings
-}
-
-func (l *Lab) readLogs(run runner, host *lab.Node, into *reading) error {
-	logs := l.scheduler.logs(host.Name)
+func (s *Sandbox) readLogs(run runner, host *lab.Container, into *reading) error {
+	logs := s.scheduler.logs(host.Name())
 	script := "echo start"
 	for _, daemon := range slices.Sorted(maps.Keys(logs)) {
 		script += fmt.Sprintf("\necho '%s%s'; tail -n 2000 %s", logMark, daemon, logs[daemon])
@@ -160,14 +154,14 @@ func (l *Lab) readLogs(run runner, host *lab.Node, into *reading) error {
 	text, err := run("sh", "-ec", script)
 	for _, part := range strings.Split(text, logMark)[1:] {
 		lines := strings.Split(part, "\n")
-		into.logs = append(into.logs, evidence.DaemonLog{Host: host.Name, Daemon: lines[0], Lines: lines[1:]})
+		into.logs = append(into.logs, evidence.DaemonLog{Host: host.Name(), Daemon: lines[0], Lines: lines[1:]})
 	}
 	return err
 }
 
-func (l *Lab) onWorker(host *lab.Node, subcommand string) []string {
-	if l.Spec.Scheduler == "slurm" {
-		return []string{subcommand, "--slurm", "--nodes", host.Name}
+func (s *Sandbox) onWorker(host *lab.Container, subcommand string) []string {
+	if s.Spec.Scheduler == "slurm" {
+		return []string{subcommand, "--slurm", "--nodes", host.Name()}
 	}
 	return []string{subcommand, "--condor"}
 }

@@ -6,18 +6,36 @@ import (
 	"errors"
 	"strings"
 
+	"github.com/wedge/wedge/harness/internal/lab"
 	"github.com/wedge/wedge/harness/internal/remedy"
 	"github.com/wedge/wedge/harness/internal/util/command"
 )
 
-// Remediate runs `wedge remediate --slurm --apply` on a worker.
-func (l *Lab) Remediate(ctx context.Context, worker, maxRisk string) ([]remedy.Step, error) {
-	host, err := l.Node(worker)
+// Remediate runs `wedge remediate --slurm --apply` on the worker, as a site would.
+func (s *Sandbox) Remediate(ctx context.Context, request lab.Remediation) ([]remedy.Step, error) {
+	steps, err := s.remediateOn(ctx, strings.TrimPrefix(request.Subject, "node/"), request.Remedy.Risk)
+	for _, step := range steps {
+		if step.Status == remedy.Refused || step.Status == remedy.Withheld {
+			continue
+		}
+		err = errors.Join(err, request.OnPlan(*step.Plan))
+		for _, action := range step.Plan.Actions {
+			if step.Reason != "" {
+				action.Description += "; this failed: " + step.Reason
+			}
+			request.OnAction(action.Description)
+		}
+	}
+	return steps, err
+}
+
+func (s *Sandbox) remediateOn(ctx context.Context, worker, maxRisk string) ([]remedy.Step, error) {
+	host, err := s.host(worker)
 	if err != nil {
 		return nil, err
 	}
 	var remediation remedy.Remediation
-	err = runWedge(runnerOn(ctx, host), &remediation, append(l.onWorker(host, "remediate"), "--apply", "--max-risk", maxRisk)...)
+	err = runWedge(runnerOn(ctx, host), &remediation, append(s.onWorker(host, "remediate"), "--apply", "--max-risk", maxRisk)...)
 	if cutOff, ok := errors.AsType[*command.Error](err); ok && ctx.Err() == nil {
 		if steps := upToReboot(cutOff.Output); steps != nil {
 			return steps, nil

@@ -20,7 +20,7 @@ import (
 // A runner runs a command on a host, and returns as command.Run does.
 type runner func(args ...string) (string, error)
 
-func runnerOn(ctx context.Context, host *lab.Node) runner {
+func runnerOn(ctx context.Context, host *lab.Container) runner {
 	return func(args ...string) (string, error) { return host.Exec(args...).Run(ctx) }
 }
 

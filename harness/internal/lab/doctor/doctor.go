@@ -1,4 +1,4 @@
-// Package doctor checks that a host can run a lab, and says how to mend what it lacks.
+// Package doctor checks that a host can run a lab, and says how to fix what it lacks.
 package doctor
 
 import (
@@ -43,7 +43,7 @@ type Check struct {
 	Name   string `json:"name"`
 	Status Status `json:"status"`
 	Seen   string `json:"seen"`
-	Mend   string `json:"mend,omitempty"`
+	Fix    string `json:"mend,omitempty"`
 }
 
 // A Host is what the checks read.
@@ -109,9 +109,9 @@ func (h Host) Checks() []Check {
 		h.programs("image builders", Warning, "only --images build needs them: install Debian's mmdebstrap, and micromamba", "mmdebstrap", "micromamba")}
 }
 
-func (c Check) unless(ok bool, status Status, mend string) Check {
+func (c Check) unless(ok bool, status Status, fix string) Check {
 	if !ok && c.Status != Missing {
-		c.Status, c.Mend = status, mend
+		c.Status, c.Fix = status, fix
 	}
 	return c
 }
@@ -123,7 +123,7 @@ func (h Host) engine() Check {
 	}
 	if h.EngineErr != nil {
 		c.Status, c.Seen = Missing, "none answers"
-		c.Mend = "install and start Docker Engine, and join the docker group; or, as root on Debian, run `make engine`"
+		c.Fix = "install and start Docker Engine, and join the docker group; or, as root on Debian, run `make engine`"
 	}
 	return c
 }
@@ -137,7 +137,10 @@ func (h Host) fuse() Check {
 
 func (h Host) cgroups() Check {
 	unified, err := fs.ReadFile(h.Root, "sys/fs/cgroup/cgroup.controllers")
-	c := Check{Name: "cgroups", Status: OK, Seen: map[bool]string{true: "v2", false: "v1"}[err == nil]}
+	c := Check{Name: "cgroups", Status: OK, Seen: "v1"}
+	if err == nil {
+		c.Seen = "v2"
+	}
 	for _, controller := range []string{"cpu", "cpuset", "memory", "pids"} {
 		_, notMounted := fs.Stat(h.Root, "sys/fs/cgroup/"+controller)
 		c = c.unless(err != nil && notMounted == nil || strings.Contains(" "+strings.TrimSpace(string(unified))+" ", " "+controller+" "),
@@ -161,14 +164,14 @@ func (h Host) enoughMemory() Check {
 }
 
 func (h Host) disk() Check {
-	c := Check{Name: "disk", Status: Warning, Seen: "could not be read", Mend: "set WEDGE_HOME to a folder that you can write to"}
+	c := Check{Name: "disk", Status: Warning, Seen: "could not be read", Fix: "set WEDGE_HOME to a folder that you can write to"}
 	least := ^uint64(0)
 	for path, free := range h.FreeBytes {
 		if free < least {
 			least = free
-			mend := fmt.Sprintf("free some room in %s: a first run takes about %d GiB", path, fullDisk/gib)
+			fix := fmt.Sprintf("free some room in %s: a first run takes about %d GiB", path, fullDisk/gib)
 			c = Check{Name: "disk", Status: OK, Seen: fmt.Sprintf("%d GiB free in %s", free/gib, path)}.
-				unless(free >= fullDisk, Warning, mend).unless(free >= leastDisk, Missing, mend)
+				unless(free >= fullDisk, Warning, fix).unless(free >= leastDisk, Missing, fix)
 		}
 	}
 	return c
@@ -180,10 +183,10 @@ func (h Host) hungTasks() Check {
 		unless(panics == 0, Warning, "scenarios that hang a mount will refuse to: sudo sysctl kernel.hung_task_panic=0")
 }
 
-func (h Host) programs(name string, status Status, mend string, programs ...string) Check {
+func (h Host) programs(name string, status Status, fix string, programs ...string) Check {
 	for _, program := range programs {
 		if _, err := h.LookPath(program); err != nil {
-			return Check{name, status, "no " + program, mend}
+			return Check{name, status, "no " + program, fix}
 		}
 	}
 	return Check{Name: name, Status: OK, Seen: strings.Join(programs, ", ")}

@@ -43,7 +43,7 @@ func TestEachLackIsNamedWithAMend(t *testing.T) {
 			if c.Name == test.check {
 				want = test.status
 			}
-			if c.Status != want || (c.Mend == "") != (want == OK) {
+			if c.Status != want || (c.Fix == "") != (want == OK) {
 				t.Errorf("with a bad %q: got %+v, want %s", test.check, c, want)
 			}
 		}

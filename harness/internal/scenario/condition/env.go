@@ -163,7 +163,7 @@ func (e *Env) Compile(source string) (*Expr, error) {
 		line := max(1, first.Location.Line())
 		text := strings.Split(source, "\n")[line-1]
 		rest := string([]rune(text)[min(max(0, first.Location.Column()), len([]rune(text))):])
-		return nil, &SyntaxError{Line: line, Message: fmt.Sprintf("in the expression at `%.40s`: %s", strings.TrimSpace(rest), e.mend(first.Message, rest))}
+		return nil, &SyntaxError{Line: line, Message: fmt.Sprintf("in the expression at `%.40s`: %s", strings.TrimSpace(rest), e.suggestFix(first.Message, rest))}
 	}
 	program, err := e.cel.Program(ast, cel.CostLimit(costLimit))
 	return &Expr{Source: strings.Join(strings.Fields(source), " "), env: e, ast: ast, program: program}, err
@@ -184,8 +184,8 @@ var (
 	dottedName   = regexp.MustCompile(`^(params|remembered)\.\w+`)
 )
 
-// mend adds the nearest valid name to CEL's message. rest is the text from the error on.
-func (e *Env) mend(message, rest string) string {
+// suggestFix adds the nearest valid name to CEL's message. rest is the text from the error on.
+func (e *Env) suggestFix(message, rest string) string {
 	if match := unknownField.FindStringSubmatch(message); match != nil {
 		nearest, _ := suggest.Nearest(match[1], fieldNames(reflect.TypeFor[State](), reflect.TypeFor[Finding]()))
 		if nearest == match[1] {

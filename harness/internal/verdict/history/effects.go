@@ -1,6 +1,9 @@
 package history
 
-import "encoding/json"
+import (
+	"encoding/json"
+	"fmt"
+)
 
 // A Call is a request with which a step changed the cluster, and which the API server accepted.
 type Call struct {
@@ -42,4 +45,9 @@ type Fault struct {
 	Ended  bool   `json:"ended,omitempty"`
 	// Lapsed says why it ended before it was released.
 	Lapsed string `json:"lapsed,omitempty"`
+}
+
+// Lapse says in a sentence why the fault did not last until it was undone in good order.
+func (f Fault) Lapse() string {
+	return fmt.Sprintf("%s on %s did not hold, or could not be undone: %s", f.Verb, f.Target, f.Lapsed)
 }

@@ -3,8 +3,10 @@ package history
 
 import (
 	"encoding/json"
+	"slices"
 	"time"
 
+	"github.com/wedge/wedge/harness/internal/detect"
 	"github.com/wedge/wedge/harness/internal/evidence/nodefacts"
 	"github.com/wedge/wedge/harness/internal/remedy"
 	"github.com/wedge/wedge/reports"
@@ -33,6 +35,15 @@ type Entry struct {
 	Fault   *Fault   `json:"fault,omitempty"`
 	// Symptom is recorded once it has held for its time.
 	Symptom *Symptom `json:"symptom,omitempty"`
+	// Appeared and Absent are the two sides of the comparison between a fault arm and a control or a prevention.
+	Appeared *Appeared `json:"appeared,omitempty"`
+	Absent   *Absent   `json:"absent,omitempty"`
+	// Untreated is what a remedy's outcome is compared with.
+	Untreated *Untreated `json:"untreated,omitempty"`
+	// Survived is when the workload was healthy again, in a scenario with no symptom.
+	Survived time.Time `json:"survived,omitzero"`
+	// Waiting has the present values of a wait that is taking long.
+	Waiting string `json:"waiting,omitempty"`
 	// Finding is recorded when it appears or its details change, and Withdrawn when it is no longer reported.
 	Finding   *reports.Finding `json:"finding,omitempty"`
 	Withdrawn *reports.Finding `json:"withdrawn,omitempty"`
@@ -42,9 +53,11 @@ type Entry struct {
 	Action  string         `json:"action,omitempty"`
 	Outcome *Outcome       `json:"outcome,omitempty"`
 	Check   *reports.Check `json:"check,omitempty"`
+	// Timeless goes with a check that a slower host would not have changed.
+	Timeless bool `json:"timeless,omitempty"`
 	// Trouble is why an arm, or with no arm a whole scenario, cannot be judged.
 	Trouble string `json:"trouble,omitempty"`
-	// Overload says that the host was too busy for a failed check to mean anything.
+	// Overload says that the host was too busy for a failed check that depends on time to mean anything.
 	Overload string `json:"overload,omitempty"`
 	// HostFailure is a full disk or a dead engine, found as the arm went wrong.
 	HostFailure string `json:"hostFailure,omitempty"`
@@ -76,6 +89,10 @@ type PlannedArm struct {
 	Name    string `json:"name"`
 	Kind    string `json:"kind"`
 	Summary string `json:"summary,omitempty"`
+	// ComparedWith names the fault arms that a control or a prevention has to outlast.
+	ComparedWith []string `json:"comparedWith,omitempty"`
+	// Untreated names the arm that shows what happens without this one's remedy. It has entries and a folder, and no verdict.
+	Untreated string `json:"untreated,omitempty"`
 }
 
 // Lab is what the scenario got to run on.
@@ -98,6 +115,16 @@ type Began struct {
 	Expected []Match `json:"expected,omitempty"`
 	Allowed  []Match `json:"allowed,omitempty"`
 	Outcome  string  `json:"outcome,omitempty"`
+	// AllowsNewer is set if findings that the first release could not give are no false alarms either.
+	AllowsNewer bool `json:"allowsNewer,omitempty"`
+}
+
+// FalseAlarm tells whether the arm neither expects nor allows the finding.
+func (b *Began) FalseAlarm(f reports.Finding) bool {
+	if b.AllowsNewer && detect.Newer(f) && !slices.Contains(b.Detectors, f.ID) {
+		return false
+	}
+	return !slices.ContainsFunc(slices.Concat(b.Expected, b.Allowed), func(m Match) bool { return m.Covers(f) })
 }
 
 // A Step is recorded as it begins.
@@ -134,4 +161,11 @@ type Outcome struct {
 	Seen     string `json:"seen,omitempty"`
 	// Recovered is when the cluster became well, if it did.
 	Recovered time.Time `json:"recovered,omitzero"`
+	// Acting is how long the remedy's own actions took, and Took how long the recovery did. Both count from the first action.
+	Acting Span `json:"acting,omitempty"`
+	Took   Span `json:"took,omitempty"`
+	// StayedAway is how long the symptom was then seen to stay away.
+	StayedAway Span `json:"stayedAway,omitempty"`
+	// SwitchedOff is set if --without kept the remedy from running.
+	SwitchedOff bool `json:"switchedOff,omitempty"`
 }

@@ -50,7 +50,7 @@ func Start(ctx context.Context, place Place, api *kube.Client, specs []scenario.
 		case spec.NodeCondition != "":
 			d.sources = append(d.sources, &source{id: id, every: time.Second / 4, ask: nodeCondition(spec.NodeCondition, time.Now())})
 		default:
-			launchers, err := place.launchers(ctx, spec.Program.Program)
+			launchers, err := place.launchers(ctx, spec.Program.Executable)
 			if err != nil {
 				return nil, fmt.Errorf("the detector %s: %w", id, err)
 			}

@@ -20,8 +20,8 @@ import (
 	"github.com/wedge/wedge/reports"
 )
 
-func script(text string) scenario.Program {
-	return scenario.Program{Command: []scenario.Word{{Text: "sh"}, {Text: "-c"}, {Text: text}}, On: scenario.Host}
+func script(text string) scenario.Executable {
+	return scenario.Executable{Command: []scenario.Word{{Text: "sh"}, {Text: "-c"}, {Text: text}}, On: scenario.Host}
 }
 
 // detectOnce returns what a detector's first run gives.
@@ -61,7 +61,7 @@ func TestWhatAProgramReports(t *testing.T) {
 		{scenario.ExitCodes, "exit 1", finding("unknown", "cluster", "it reports a problem", reports.Confirmed)},
 		{scenario.ExitCodes, `grep -q capturedAt && echo $KUBECONFIG $WEDGE_NAMESPACE $WEDGE_NODES; exit 1`, finding("unknown", "cluster", "/dev/null arm a b", reports.Confirmed)},
 	} {
-		got, err := detectOnce(t, scenario.Check{Program: script(test.script), Reports: test.protocol})
+		got, err := detectOnce(t, scenario.Check{Executable: script(test.script), Reports: test.protocol})
 		if diff := cmp.Diff(test.want, got, cmpopts.IgnoreFields(reports.Finding{}, "Evidence")); err != nil || diff != "" {
 			t.Errorf("%s: %v\n%s", test.script, err, diff)
 		}
@@ -69,7 +69,7 @@ func TestWhatAProgramReports(t *testing.T) {
 }
 
 func TestOnANodeTheSubjectIsThatNode(t *testing.T) {
-	got, err := launcher{program: script("x"), node: &lab.Node{Name: "a"}}.findings(outcome{status: 1, stdout: "hot"}, scenario.ExitCodes)
+	got, err := launcher{program: script("x"), node: lab.NewContainer("a", "a")}.findings(outcome{status: 1, stdout: "hot"}, scenario.ExitCodes)
 	if err != nil || len(got) != 1 || got[0].Subject != "node/a" || got[0].Evidence[0].Text != "hot" {
 		t.Errorf("%+v, %v", got, err)
 	}
@@ -80,7 +80,7 @@ func TestABrokenProgramIsAnErrorAndNeverSilence(t *testing.T) {
 	hangs.Within = scenario.Duration(time.Millisecond)
 	for _, test := range []struct {
 		protocol scenario.Protocol
-		program  scenario.Program
+		program  scenario.Executable
 		want     string
 	}{
 		{"", script("true"), `print {"findings": []}`},
@@ -96,9 +96,9 @@ func TestABrokenProgramIsAnErrorAndNeverSilence(t *testing.T) {
 		{scenario.ExitCodes, script("yes"), "printed more than 4 MiB"},
 		{scenario.ExitCodes, script("yes >&2"), "printed more than 4 MiB"},
 		{scenario.ExitCodes, hangs, "hung"},
-		{scenario.ExitCodes, scenario.Program{Command: []scenario.Word{{Text: "no-such-program"}}, On: scenario.Host}, "could not be started"},
+		{scenario.ExitCodes, scenario.Executable{Command: []scenario.Word{{Text: "no-such-program"}}, On: scenario.Host}, "could not be started"},
 	} {
-		got, err := detectOnce(t, scenario.Check{Program: test.program, Reports: test.protocol})
+		got, err := detectOnce(t, scenario.Check{Executable: test.program, Reports: test.protocol})
 		if got != nil || err == nil || !strings.HasPrefix(err.Error(), "the detector mine: ") || !strings.Contains(err.Error(), test.want) {
 			t.Errorf("%s: got %v, %v; want %q", test.program, got, err, test.want)
 		}

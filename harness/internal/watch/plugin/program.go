@@ -19,7 +19,6 @@ import (
 
 	"github.com/wedge/wedge/harness/internal/agent/nodeops"
 	"github.com/wedge/wedge/harness/internal/lab"
-	"github.com/wedge/wedge/harness/internal/lab/docker"
 	"github.com/wedge/wedge/harness/internal/scenario"
 	"github.com/wedge/wedge/harness/internal/util/command"
 	"github.com/wedge/wedge/reports"
@@ -38,28 +37,48 @@ const (
 type Place struct {
 	// Nodes are the arm's workers, and Node finds any of its hosts.
 	Nodes []string
-	Node  func(name string) (*lab.Node, error)
+	Node  func(name string) (lab.Node, error)
 	// Kubeconfig and Namespace are empty outside a kind lab.
 	Kubeconfig, Namespace string
 }
 
+// PlaceOf is where the programs of a sandbox's arm run.
+func PlaceOf(sandbox lab.Sandbox) Place {
+	place := Place{Node: sandbox.Node}
+	for _, worker := range sandbox.Workers() {
+		place.Nodes = append(place.Nodes, worker.Name())
+	}
+	if cluster := sandbox.Cluster(); cluster != nil {
+		place.Kubeconfig = cluster.Kubeconfig()
+		place.Namespace = cluster.Namespace()
+	}
+	return place
+}
+
+// NodesOf names the nodes on which a program runs, which are none if it runs on this host.
+func (p Place) NodesOf(program scenario.Executable) []string {
+	switch program.On {
+	case scenario.Host:
+		return nil
+	case scenario.EachNode:
+		return p.Nodes
+	}
+	return []string{string(program.On)}
+}
+
 // A launcher runs one program in one place. node is nil on the host.
 type launcher struct {
-	program scenario.Program
-	node    *lab.Node
+	program scenario.Executable
+	node    lab.Node
 	command command.Command
 }
 
 // launchers copies the program's files to the nodes on which it runs.
-func (p Place) launchers(ctx context.Context, program scenario.Program) (all []launcher, err error) {
+func (p Place) launchers(ctx context.Context, program scenario.Executable) (all []launcher, err error) {
 	if program.On == scenario.Host {
 		return []launcher{{program: program, command: p.onHost(program)}}, nil
 	}
-	names := []string{string(program.On)}
-	if program.On == scenario.EachNode {
-		names = p.Nodes
-	}
-	for _, name := range names {
+	for _, name := range p.NodesOf(program) {
 		l := launcher{program: program}
 		if l.node, err = p.Node(name); err != nil {
 			return nil, err
@@ -72,7 +91,7 @@ func (p Place) launchers(ctx context.Context, program scenario.Program) (all []l
 	return all, nil
 }
 
-func (p Place) onHost(program scenario.Program) command.Command {
+func (p Place) onHost(program scenario.Executable) command.Command {
 	// With no lab's kubeconfig to give, kubectl must still not find the user's own.
 	cmd := command.Command{Env: []string{"KUBECONFIG=" + cmp.Or(p.Kubeconfig, os.DevNull), "WEDGE_NAMESPACE=" + p.Namespace, "WEDGE_NODES=" + strings.Join(p.Nodes, " ")}}
 	for _, word := range program.Command {
@@ -82,12 +101,12 @@ func (p Place) onHost(program scenario.Program) command.Command {
 }
 
 // onNode has the node enforce the time limit, since ending the engine's client would leave the program running.
-func onNode(ctx context.Context, node *lab.Node, program scenario.Program) (command.Command, error) {
-	args := []string{"env", "NODE_NAME=" + node.Name, "timeout", "--kill-after=2", fmt.Sprint(program.Within.Or(defaultWithin).Seconds())}
+func onNode(ctx context.Context, node lab.Node, program scenario.Executable) (command.Command, error) {
+	args := []string{"env", "NODE_NAME=" + node.Name(), "timeout", "--kill-after=2", fmt.Sprint(program.Within.Or(defaultWithin).Seconds())}
 	for _, word := range program.Command {
 		if word.Path != "" {
 			word.Text = fmt.Sprintf("%s/%.4x-%s", nodeops.Home, sha256.Sum256([]byte(word.Path)), filepath.Base(word.Path))
-			if err := docker.Command("cp", "--follow-link", word.Path, node.Container+":"+word.Text).Do(ctx); err != nil {
+			if err := node.Copy(ctx, word.Path, word.Text); err != nil {
 				return command.Command{}, err
 			}
 		}
@@ -121,7 +140,7 @@ func (l launcher) String() string {
 	if l.node == nil {
 		return fmt.Sprintf("`%s`", l.program)
 	}
-	return fmt.Sprintf("`%s` on %s", l.program, l.node.Name)
+	return fmt.Sprintf("`%s` on %s", l.program, l.node.Name())
 }
 
 func (l launcher) run(ctx context.Context, input []byte) (outcome, error) {
@@ -174,20 +193,25 @@ func (l launcher) crashed(o outcome) error {
 	return fmt.Errorf("%s crashed: exit status %d\n%s", l, o.status, o.lastWords())
 }
 
+// SaidNo is a program's exit status 1, which means "false", as it does for test(1). Any other failure is a crash.
+type SaidNo struct{ Seen string }
+
+func (s *SaidNo) Error() string { return s.Seen }
+
 // Do runs a program once in each of its places, with the present findings on its standard input. It must exit 0.
-func (p Place) Do(ctx context.Context, program scenario.Program, findings []reports.Finding) error {
+func (p Place) Do(ctx context.Context, program scenario.Executable, findings []reports.Finding) error {
 	launchers, err := p.launchers(ctx, program)
 	input, jsonErr := json.Marshal(reports.Diagnosis{SchemaVersion: reports.SchemaVersion, Findings: append([]reports.Finding{}, findings...)})
 	if err := errors.Join(err, jsonErr); err != nil {
 		return err
 	}
 	for _, l := range launchers {
-		if l.node != nil {
-			l.node.Disturb()
-		}
 		result, err := l.run(ctx, input)
 		if err != nil {
 			return err
+		}
+		if result.status == 1 {
+			return &SaidNo{fmt.Sprintf("%s ended with exit status 1: %.400q", l, result.lastWords())}
 		}
 		if result.status != 0 {
 			return l.crashed(result)

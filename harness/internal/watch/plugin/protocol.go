@@ -35,7 +35,7 @@ func (l launcher) findings(o outcome, protocol scenario.Protocol) ([]reports.Fin
 		f.Cause = cmp.Or(f.Cause, f.ID)
 		f.Summary = cmp.Or(f.Summary, "it reports a problem")
 		if f.Subject == "" && l.node != nil {
-			f.Subject = "node/" + l.node.Name
+			f.Subject = "node/" + l.node.Name()
 		}
 		if len(f.Evidence) == 0 {
 			f.Evidence = []reports.Evidence{{Source: l.String(), Text: fmt.Sprintf("%.2000s", o.stdout)}}

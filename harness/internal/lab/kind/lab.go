@@ -1,0 +1,220 @@
+// Package kind starts kind clusters, keeps them warm, and lends each arm a
+// namespace and some nodes of its own.
+package kind
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"sigs.k8s.io/kind/pkg/cluster"
+
+	"github.com/wedge/wedge/harness/internal/collect/kube"
+	"github.com/wedge/wedge/harness/internal/lab"
+	"github.com/wedge/wedge/harness/internal/lab/docker"
+	"github.com/wedge/wedge/harness/internal/lab/images"
+	"github.com/wedge/wedge/harness/internal/scenario"
+	"github.com/wedge/wedge/harness/internal/scenario/versions"
+	"github.com/wedge/wedge/harness/internal/util/progress"
+)
+
+// Time-outs, each several times what two busy cores need.
+const (
+	// From applying a controller to its webhook's first answer.
+	startTime = 4 * time.Minute
+	// For a node to boot, a pod to go, or a plugin to register.
+	changeTime = 2 * time.Minute
+)
+
+// Spec is the lab that a run wants.
+type Spec struct {
+	Versions  versions.Set
+	Source    images.Source
+	Additions Additions
+	// Images are the user's own, for every node.
+	Images []string
+	// A new lab gets Workers; a warm one will do if it has FewestWorkers.
+	Workers, FewestWorkers int
+	// Keep leaves the lab running afterwards.
+	Keep bool
+	// LogDir gets the logs of a lab that does not come up.
+	LogDir string
+}
+
+// SpecOf is the cluster that a scenario wants, but for its size and where its images come from.
+func SpecOf(wanted *scenario.KindLab) Spec {
+	spec := Spec{Versions: wanted.Versions, Images: slices.Clone(wanted.Images), FewestWorkers: int(wanted.Workers)}
+	if wanted.Config != nil {
+		spec.Additions.Kind = wanted.Config.Cluster
+	}
+	for _, file := range wanted.Install {
+		spec.Additions.Manifests = append(spec.Additions.Manifests, file.Text)
+	}
+	return spec
+}
+
+// A Lab is a cluster that this process has claimed.
+type Lab struct {
+	*lab.Record
+	Kube *kube.Client
+	// Warm is set if the lab was running already.
+	Warm bool
+
+	engine    docker.Info
+	store     *images.Store
+	manifests images.Manifests
+	additions Additions
+	log       *progress.Log
+	pool      *pool
+}
+
+// Open returns a warm lab that fits, or else starts one. It first removes any that a killed run left.
+func Open(ctx context.Context, spec Spec, log *progress.Log) (*Lab, error) {
+	l := &Lab{log: log, additions: spec.Additions}
+	var err error
+	if l.engine, err = docker.Find(ctx); err != nil {
+		return nil, err
+	}
+	if l.store, err = images.Open(spec.Source, log); err != nil {
+		return nil, err
+	}
+	if l.manifests, err = l.store.Manifests(ctx, spec.Versions); err != nil {
+		return nil, err
+	}
+	set, err := l.store.Get(ctx, spec.Versions)
+	if err != nil {
+		return nil, err
+	}
+	for _, name := range spec.Images {
+		if _, err := l.store.Own(ctx, name); err != nil {
+			return nil, err
+		}
+	}
+	if err := l.reuse(ctx, spec, set); err != nil {
+		return nil, err
+	}
+	if l.Warm {
+		if err := l.LoadImages(ctx, spec.Images); err != nil {
+			return nil, errors.Join(err, l.Close(ctx))
+		}
+		return l, nil
+	}
+	if l.Record, err = lab.NewRecord(lab.Record{Versions: spec.Versions, Workers: spec.Workers, Images: set, Additions: spec.Additions.Digest(),
+		Timers: Timers(), Starting: true}); err != nil {
+		return nil, err
+	}
+	if err := l.create(ctx, spec.Images); err != nil {
+		if ctx.Err() == nil {
+			l.SaveLogs(spec.LogDir)
+			err = fmt.Errorf("%w\nIts logs are in %s", err, spec.LogDir)
+		}
+		return nil, errors.Join(err, l.Close(ctx))
+	}
+	l.Kept, l.Starting = spec.Keep, false
+	return l, l.Save()
+}
+
+func serves(r *lab.Record, spec Spec, set images.Set) bool {
+	return r.Images == set && r.Versions == spec.Versions && r.Additions == spec.Additions.Digest() &&
+		maps.Equal(r.Timers, Timers()) && r.Workers >= spec.FewestWorkers
+}
+
+func (l *Lab) reuse(ctx context.Context, spec Spec, set images.Set) error {
+	if err := lab.RemoveAbandoned(ctx, l.log); err != nil {
+		return err
+	}
+	records, err := lab.Records()
+	for _, r := range records {
+		if !r.Kept || r.Scheduler != "" {
+			continue
+		}
+		if !serves(r, spec, set) {
+			l.log.Say(fmt.Sprintf("the warm lab %s has other images, additions or timers, or too few workers, and is left running; `wedge lab down` removes it", r.Name))
+			continue
+		}
+		if !r.Claim() {
+			continue
+		}
+		l.Record = r
+		problem := l.log.Do("checking the warm lab "+r.Name, func() error { return l.resume(ctx) })
+		l.Warm = problem == nil
+		if l.Warm {
+			return nil
+		}
+		if ctx.Err() != nil {
+			return errors.Join(context.Cause(ctx), r.Unclaim())
+		}
+		l.log.Say("it is broken, and is replaced: " + problem.Error())
+		err = errors.Join(err, r.Remove(ctx))
+	}
+	return err
+}
+
+func (l *Lab) connect() (err error) {
+	l.pool = newPool(l)
+	l.Kube, err = kube.Connect(l.Kubeconfig())
+	return err
+}
+
+func (l *Lab) resume(ctx context.Context) error {
+	if err := l.connect(); err != nil {
+		return err
+	}
+	if err := l.Kube.Ping(ctx); err != nil {
+		return err
+	}
+	if err := l.sweepLeftovers(ctx); err != nil {
+		return err
+	}
+	return l.awaitReady(ctx)
+}
+
+// Close removes the lab, unless it is kept and still clean.
+func (l *Lab) Close(ctx context.Context) error {
+	if l.Kept {
+		reason := l.pool.usedUp()
+		if reason == nil {
+			return l.Unclaim()
+		}
+		l.log.Say(fmt.Sprintf("the warm lab %s cannot be used again: %v", l.Name, reason))
+	}
+	ctx, cancel := lab.CleanUpContext(ctx)
+	defer cancel()
+	l.Kept = false
+	if err := l.log.Do("removing the lab", func() error { return l.Remove(ctx) }); err != nil {
+		return fmt.Errorf("the lab %s is not removed; `wedge lab down` tries again: %w", l.Name, err)
+	}
+	return nil
+}
+
+// SaveLogs copies the logs of every node and component into dir, as far as they can be had.
+func (l *Lab) SaveLogs(dir string) {
+	_ = l.log.Do("saving the lab's logs in "+dir, func() error {
+		if err := os.MkdirAll(dir, 0o755); err != nil {
+			return err
+		}
+		// kind reports each thing that a broken node lacks, and saves the rest.
+		_ = cluster.NewProvider(cluster.ProviderWithDocker()).CollectLogs(l.Name, dir)
+		creation, _ := os.ReadFile(filepath.Join(l.Dir(), creationLog))
+		return os.WriteFile(filepath.Join(dir, creationLog), creation, 0o644)
+	})
+}
+
+// HowToLook tells a user how to reach a kept lab.
+func (l *Lab) HowToLook() string {
+	if !l.Kept {
+		return ""
+	}
+	return fmt.Sprintf(`The lab %s is running. To look around:
+  kubectl --kubeconfig %s get pods --all-namespaces
+or, with no kubectl of your own:
+  %s exec %s kubectl get pods --all-namespaces
+The next run reuses it. To remove it:
+  wedge lab down
+`, l.Name, l.Kubeconfig(), l.engine.Client(), l.ControlPlane())
+}

@@ -1,0 +1,70 @@
+package run
+
+import (
+	"cmp"
+	"context"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/wedge/wedge/harness/internal/lab"
+	"github.com/wedge/wedge/harness/internal/lab/batch"
+	"github.com/wedge/wedge/harness/internal/lab/doctor"
+	"github.com/wedge/wedge/harness/internal/lab/kind"
+	"github.com/wedge/wedge/harness/internal/scenario"
+)
+
+// A host is the machine under a run. Tests have one whose labs are fake.
+type host interface {
+	// open returns a lab that suits these jobs.
+	open(ctx context.Context, jobs []*job) (lab.Lab, error)
+	// admit waits for an arm's turn. Call done when the arm has ended.
+	admit(ctx context.Context) (done func())
+	// OverloadSince describes an overload after start, or is empty.
+	OverloadSince(start time.Time) string
+	// check ends the run if the host has failed.
+	check(ctx context.Context)
+}
+
+type thisHost struct {
+	Options
+	pacer
+	*guard
+}
+
+func (h *thisHost) open(ctx context.Context, jobs []*job) (lab.Lab, error) {
+	wanted := jobs[0].arm().Lab.Kind
+	if wanted == nil {
+		return batch.Open(ctx, h.Images, h.Program, h.Log)
+	}
+	spec := h.kindSpec(wanted)
+	allWorkers := 0
+	for _, j := range jobs {
+		own := j.arm().Lab.Kind
+		allWorkers += int(own.Workers)
+		spec.FewestWorkers = max(spec.FewestWorkers, int(own.Workers))
+		spec.Images = append(spec.Images, own.Images...)
+	}
+	spec.Images = slices.Compact(slices.Sorted(slices.Values(spec.Images)))
+	spec.Workers = max(spec.FewestWorkers, cmp.Or(h.Workers, min(allWorkers, doctor.RoomForWorkers())))
+	return kind.Open(ctx, spec, h.Log)
+}
+
+// kindSpec is the cluster that a scenario and these options ask for, with room for one arm.
+func (o Options) kindSpec(wanted *scenario.KindLab) kind.Spec {
+	spec := kind.SpecOf(wanted)
+	spec.Source = o.Images
+	spec.Keep = o.Keep
+	spec.LogDir = filepath.Join(o.Out, labLogs)
+	spec.Workers = spec.FewestWorkers
+	return spec
+}
+
+// KeepWarm opens a lab that outlives its Close, of the size and with the images that the options ask for.
+func KeepWarm(ctx context.Context, wanted *scenario.KindLab, options Options) (*kind.Lab, error) {
+	spec := options.kindSpec(wanted)
+	spec.Keep = true
+	spec.FewestWorkers = max(spec.FewestWorkers, options.Workers)
+	spec.Workers = max(spec.FewestWorkers, cmp.Or(options.Workers, doctor.RoomForWorkers()))
+	return kind.Open(ctx, spec, options.Log)
+}
