@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/wedge/wedge/harness/internal/handoff/issue"
 	"github.com/wedge/wedge/harness/internal/report/page"
 	"github.com/wedge/wedge/harness/internal/report/runfolder"
 	"github.com/wedge/wedge/harness/internal/report/scrub"
@@ -138,13 +139,27 @@ func (p *packer) finish(chosen int) (string, error) {
 	}
 	warnings, err := p.Repro(p.stage, doc)
 	p.warnings = append(p.warnings, warnings...)
-	if err := errors.Join(err, page.Write(p.stage), os.WriteFile(filepath.Join(p.stage, "ISSUE.md"), issue(doc, manifest, recorded, result), 0o644)); err != nil {
+	if err != nil {
+		return "", err
+	}
+	if err := page.WriteClean(runfolder.Cleaned{Dir: p.stage, Result: result, Scrubber: scrub.New(nil, false)}); err != nil {
+		return "", err
+	}
+	if err := p.writeIssue(issue.Source{Dir: p.stage, Scenario: doc, Result: result, Recorded: recorded, Arm: manifest.Arm}); err != nil {
 		return "", err
 	}
 	if err := pack(p.stage, recorded.Name, manifest, out); err != nil {
 		return "", err
 	}
 	return out, p.checkSize(out)
+}
+
+func (p *packer) writeIssue(source issue.Source) error {
+	files, err := issue.Write(source)
+	for name, text := range files {
+		err = errors.Join(err, os.WriteFile(filepath.Join(p.stage, name), []byte(text), 0o644))
+	}
+	return err
 }
 
 // largestAttachment is GitHub's limit for a file in an issue.

@@ -12,6 +12,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/wedge/wedge/harness/internal/fault"
 	"github.com/wedge/wedge/harness/internal/run"
 	"github.com/wedge/wedge/harness/internal/scenario"
 )
@@ -99,13 +100,14 @@ func TestAnonymizedNamesAgreeInEveryFile(t *testing.T) {
 		}
 	}
 	alias, _, _ := strings.Cut(o.Scenario, "-")
-	fault := o.doc.Arms[1]
-	address := fault.Given[1].Exec.Run[strings.LastIndex(fault.Given[1].Exec.Run, " ")+1:]
+	arm := o.doc.Arms[1]
+	login := arm.Given[1].Args.(*fault.Exec).Run
+	address := login[strings.LastIndex(login, " ")+1:]
 	for text, want := range map[string]string{
-		fault.Symptom.When.Source:                    `startsWith("` + alias + `-") && p.labels.app`,
-		string(fault.Given[0].Apply.Objects[1].JSON): `"name":"` + alias + `-0"`,
-		o.files["repro.sh"]:                          `"image":"` + o.doc.Spec.Lab.Kind.Images[0] + `"`,
-		o.files[o.Scenario+"/fault/logs/b.log"]:      "pod " + alias + "-0 at " + address,
+		arm.Symptom.When.Source:                 `startsWith("` + alias + `-") && p.labels.app`,
+		string(applied(arm.Given[0])[1].JSON):   `"name":"` + alias + `-0"`,
+		o.files["repro.sh"]:                     `"image":"` + o.doc.Spec.Lab.Kind.Images[0] + `"`,
+		o.files[o.Scenario+"/fault/logs/b.log"]: "pod " + alias + "-0 at " + address,
 	} {
 		if !strings.Contains(text, want) {
 			t.Errorf("%q lacks %q", text, want)
@@ -149,7 +151,7 @@ func TestTextStaysTextInTheIssue(t *testing.T) {
 			headings = append(headings, strings.TrimSpace(line))
 		}
 	}
-	if diff := cmp.Diff([]string{"## What happened", "## What was expected", "## Steps to reproduce", "## Versions"}, headings[1:]); diff != "" || strings.Contains(issue, "\x1b") {
+	if diff := cmp.Diff([]string{"## What happened", "## What you expected to happen", "## How to reproduce it", "## Anything else we need to know?", "## Environment"}, headings[1:]); diff != "" || strings.Contains(issue, "\x1b") {
 		t.Errorf("%s\n%s", diff, issue)
 	}
 }
@@ -164,7 +166,7 @@ func TestAMatrixIsPackedWithTheVersionThatHasTheBug(t *testing.T) {
 	}
 	dir := recordRun(t, "seen", append(entries, run.EntriesOf(load(t, site))...)...)
 	o := packAndOpen(t, Options{Dir: dir, Scenario: "kueue-failed-index-quota"})
-	if !o.Reproduced || o.doc.Spec.Lab.Kind.Versions.Kueue != "v0.19.0" || !strings.Contains(o.files["ISSUE.md"], "| kueue v0.19.1 | no |\n| kueue v0.19.0 | yes |") {
+	if !o.Reproduced || o.doc.Spec.Lab.Kind.Versions.Kueue != "v0.19.0" || !strings.Contains(o.files["ISSUE.md"], "the first bad one is v0.19.0.\n- The first fixed one is v0.19.1.") {
 		t.Errorf("%+v\n%s", o.doc.Spec.Lab.Kind.Versions, o.files["ISSUE.md"])
 	}
 	for name, text := range o.files {

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"testing"
 
+	"github.com/wedge/wedge/harness/internal/fault"
 	"github.com/wedge/wedge/harness/internal/report/runfolder"
 	"github.com/wedge/wedge/harness/internal/run"
 	"github.com/wedge/wedge/harness/internal/scenario"
@@ -55,8 +56,12 @@ func recordRun(t *testing.T, seen string, entries ...run.Entry) string {
 			record(history.Entry{Began: &history.Began{ID: "a", Symptom: arm.Broken(), Allowed: []history.Match{{ID: finding.ID}}}})
 			for _, step := range append(arm.Given, arm.When...) {
 				record(history.Entry{Step: &history.Step{Phase: "when", Text: step.Text, At: step.At.String(), Cause: step.Cause}})
-				for i := 0; step.Apply != nil && i < len(step.Apply.Objects); i++ {
-					record(history.Entry{Object: &history.Object{Kind: "Other", Name: "b", Content: step.Apply.Objects[i].JSON}})
+				for _, object := range applied(step) {
+					record(history.Entry{Call: &history.Call{Method: "apply", Kind: "Other", Name: "b", Body: object.JSON}})
+					record(history.Entry{Object: &history.Object{Kind: "Other", Name: "b", Content: object.JSON}})
+				}
+				if exec, isExec := step.Args.(*fault.Exec); isExec {
+					record(history.Entry{Command: &history.Command{Node: "a", Run: exec.Run, Output: seen}})
 				}
 			}
 			if arm.Broken() {
@@ -74,15 +79,20 @@ func recordRun(t *testing.T, seen string, entries ...run.Entry) string {
 	return dir
 }
 
-// writeScript stands in for package repro, and like it quotes the scenario's manifests and commands.
+func applied(step scenario.Step) []scenario.Raw {
+	if apply, isApply := step.Args.(*scenario.Apply); isApply {
+		return apply.Objects
+	}
+	return nil
+}
+
+// writeScript stands in for package repro. It quotes the manifests and commands that the script would be given.
 func writeScript(dir string, doc *scenario.Document) ([]string, error) {
 	var script []byte
 	for _, step := range append(doc.Arms[1].Given, doc.Arms[1].When...) {
 		script = append(script, step.Text+"\n"...)
-		if step.Apply != nil {
-			for _, object := range step.Apply.Objects {
-				script = append(script, object.JSON...)
-			}
+		for _, object := range applied(step) {
+			script = append(script, object.JSON...)
 		}
 	}
 	return nil, os.WriteFile(filepath.Join(dir, "repro.sh"), script, 0o755)
@@ -99,7 +109,8 @@ type opened struct {
 
 func packAndOpen(t *testing.T, options Options) (o opened) {
 	t.Helper()
-	options.Out, options.Repro = filepath.Join(t.TempDir(), "b.tar.gz"), writeScript
+	options.Out = filepath.Join(t.TempDir(), "b.tar.gz")
+	options.Repro = writeScript
 	var err error
 	o.archive, o.warnings, err = Create(options)
 	must(t, err)

@@ -22,7 +22,7 @@ func released(t *testing.T, pattern string) []string {
 
 func TestReleasedRunFoldersCanStillBePacked(t *testing.T) {
 	for _, dir := range released(t, "run-*") {
-		if o := packAndOpen(t, Options{Dir: dir}); !o.Reproduced || o.warnings != nil || !strings.Contains(o.files["ISSUE.md"], "| fault | yes |  | pass |") {
+		if o := packAndOpen(t, Options{Dir: dir}); !o.Reproduced || o.warnings != nil || !strings.Contains(o.files["ISSUE.md"], "an earlier release, which kept neither its API calls nor the controllers' logs") {
 			t.Errorf("%s: warnings %q\n%s", dir, o.warnings, o.files["ISSUE.md"])
 		}
 	}

@@ -1,0 +1,226 @@
+package issue
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/wedge/wedge/harness/internal/handoff/recipe"
+	"github.com/wedge/wedge/harness/internal/report/timeline"
+)
+
+const (
+	mostMoments = 24
+	// A state that passes more quickly is only the way to the next.
+	shortestState = 2 * time.Second
+)
+
+type moment struct {
+	at   time.Duration
+	what string
+}
+
+func (r *report) timeline() string {
+	if len(r.recording.Entries) == 0 {
+		return ""
+	}
+	start := r.recording.Entries[0].Time
+	end := r.outcome.Time.Sub(start)
+	var moments []moment
+	for _, step := range r.taken {
+		what := step.Sentence
+		if step.Script != "" && strings.HasSuffix(what, ":") {
+			first, _, _ := strings.Cut(step.Script, "\n")
+			what += " " + clip(first, 100)
+		}
+		if !step.Began.IsZero() {
+			moments = append(moments, moment{step.Began.Sub(start), what})
+		}
+	}
+	var lanes timeline.Timeline
+	for _, e := range r.recording.Entries {
+		lanes.Add(e)
+		if e.Symptom != nil {
+			moments = append(moments, moment{e.Symptom.Onset.Sub(start), "The problem is present from here on."})
+		}
+	}
+	moments = append(moments, changesIn(&lanes, end)...)
+	slices.SortStableFunc(moments, func(a, b moment) int { return cmp.Compare(a.at, b.at) })
+	rows := [][]string{{"seconds", "what happened"}}
+	for i, m := range moments {
+		if i < mostMoments-4 || i >= len(moments)-4 {
+			rows = append(rows, []string{fmt.Sprintf("%.0f", m.at.Seconds()), m.what})
+		} else if i == mostMoments-4 {
+			rows = append(rows, []string{"", fmt.Sprintf("(%d more changes)", len(moments)-mostMoments)})
+		}
+	}
+	return "**Timeline of the recorded run**\n\n" + tableOf(rows)
+}
+
+func changesIn(lanes *timeline.Timeline, end time.Duration) (moments []moment) {
+	nouns := map[timeline.Group]string{timeline.Pods: "pod ", timeline.Jobs: "job ", timeline.Nodes: "node "}
+	for _, group := range []timeline.Group{timeline.Workloads, timeline.Jobs, timeline.Pods, timeline.Nodes} {
+		drawn, _ := lanes.In(group, mostMoments)
+		for _, lane := range drawn {
+			if strings.HasPrefix(lane.Name, "job/") {
+				continue // its Workload and its pods say the same
+			}
+			for i, span := range lanes.Spans(lane) {
+				unremarkable := i == 0 && group == timeline.Nodes && span.Tone != timeline.Broken
+				fleeting := span.To-span.From < shortestState || span.Text == "starting"
+				if span.From <= end && !unremarkable && !fleeting {
+					state := strings.Replace(span.Text, "overdue 10s+", "still there, 10 seconds after its grace period", 1)
+					moments = append(moments, moment{span.From, nouns[group] + lane.Name + ": " + state})
+				}
+			}
+		}
+	}
+	return moments
+}
+
+const (
+	linesPerLog = 5
+	mostLogs    = 5
+	longestLine = 640
+)
+
+var (
+	errorLine = regexp.MustCompile(`(?i:\berror\b|\bfatal\b|\bfailed\b|\bunable\b|exception)|\b[EW]\d{4} `)
+	aboutAJob = regexp.MustCompile(`JobId=\d|JOB \d|slot\d|(?i:exception)`)
+	// Two lines that differ only in numbers and ids say the same.
+	volatile = regexp.MustCompile(`[0-9a-f-]{8,}|[\d.]+(?:ms|s)?`)
+)
+
+// logLines quotes the findings' evidence, and what the components logged about the objects in trouble.
+func (r *report) logLines() string {
+	var quoted []string
+	for _, finding := range r.findings() {
+		for _, item := range finding.Evidence[:min(len(finding.Evidence), linesPerLog)] {
+			quoted = append(quoted, clip(r.recording.Rename(item.Source+": "+item.Text), longestLine))
+		}
+	}
+	out := ""
+	if quoted != nil {
+		out = block("text", strings.Join(quoted, "\n"))
+	}
+	logs := 0
+	for _, name := range r.componentLogs() {
+		lines := r.decisiveLines(name)
+		if lines != nil && logs < mostLogs {
+			logs++
+			out += "From " + text(r.recording.Rename(name)) + ":\n\n" + block("text", strings.Join(lines, "\n"))
+		}
+	}
+	if out == "" {
+		return ""
+	}
+	return "**Evidence and log lines**\n\n" + out + fmt.Sprintf("The whole logs are in the attached archive, under %s.\n\n", text(r.armFolder()))
+}
+
+func (r *report) armFolder() string { return path.Join(r.Recorded.Folder, r.fault.Name) }
+
+func (r *report) armFiles() fs.FS { return os.DirFS(filepath.Join(r.Dir, r.armFolder())) }
+
+// componentLogs leaves out those of the scenario's own pods, which are logs/POD/CONTAINER. Kueue's come first.
+func (r *report) componentLogs() (names []string) {
+	_ = fs.WalkDir(r.armFiles(), ".", func(name string, _ fs.DirEntry, _ error) error { // an arm that never began has no folder
+		ownPod := r.Scenario.Spec.Lab.Kind != nil && strings.HasPrefix(name, "logs/") && strings.Count(name, "/") == 2
+		if !ownPod && (path.Ext(name) == ".log" || strings.HasSuffix(name, "Log")) {
+			names = append(names, name)
+		}
+		return nil
+	})
+	others := slices.DeleteFunc(slices.Clone(names), isKueues)
+	return append(slices.DeleteFunc(names, func(name string) bool { return !isKueues(name) }), others...)
+}
+
+func isKueues(log string) bool { return strings.Contains(log, "kueue") }
+
+// decisiveLines are the last errors about what is in trouble. Kueue logs its decisions as information, so there any line counts.
+func (r *report) decisiveLines(name string) (chosen []string) {
+	content, _ := fs.ReadFile(r.armFiles(), name) // it was just listed
+	said := map[string]bool{}
+	for _, line := range slices.Backward(strings.Split(r.recording.Rename(string(content)), "\n")) {
+		relevant := r.isAboutTrouble(line) || r.Scenario.Spec.Lab.Kind == nil && aboutAJob.MatchString(line)
+		if !relevant || !isKueues(name) && !errorLine.MatchString(line) {
+			continue
+		}
+		gist := volatile.ReplaceAllString(line, "")
+		if !said[gist] && len(chosen) < linesPerLog {
+			said[gist] = true
+			chosen = append(chosen, clipMiddle(line, longestLine))
+		}
+	}
+	slices.Reverse(chosen)
+	return chosen
+}
+
+func (r *report) isAboutTrouble(line string) bool {
+	return slices.ContainsFunc(r.troubles, func(t trouble) bool {
+		return t.kind != "Node" && strings.Contains(line, t.name) || t.uid != "" && strings.Contains(line, t.uid)
+	})
+}
+
+const (
+	objectsPerKind = 2
+	longestStatus  = 3500
+)
+
+// statusOnly is what a maintainer reads of an object whose manifest is above.
+type statusOnly struct {
+	Kind     string `json:"kind"`
+	Metadata struct {
+		Name              string   `json:"name"`
+		DeletionTimestamp string   `json:"deletionTimestamp,omitempty"`
+		Finalizers        []string `json:"finalizers,omitempty"`
+	} `json:"metadata"`
+	Status json.RawMessage `json:"status,omitempty"`
+}
+
+// tellsNothing are the fields of a status that are left out.
+var tellsNothing = []string{
+	"lastProbeTime", "observedGeneration", "volumeMounts", "resources", "allocatedResources", "user",
+	"image", "imageID", "containerID", "hostIP", "hostIPs", "podIP", "podIPs", "qosClass",
+}
+
+// involved gives the objects of a kind that are in trouble, and then, but for pods, the others.
+func (r *report) involved(kind string) (objects []json.RawMessage) {
+	for _, t := range representatives(r.troubles, 1) {
+		if t.kind == kind {
+			objects = append(objects, r.outcome.Object(kind, t.name))
+		}
+	}
+	for _, object := range r.outcome.Objects(kind) {
+		if kind != "Pod" && !slices.ContainsFunc(objects, func(other json.RawMessage) bool { return slices.Equal(other, object) }) {
+			objects = append(objects, object)
+		}
+	}
+	return objects[:min(len(objects), objectsPerKind)]
+}
+
+// statuses gives those of the pods in trouble, and of what manages them.
+func (r *report) statuses() string {
+	var documents []string
+	for _, kind := range []string{"Pod", "Workload", "Job", "JobSet", "ClusterQueue"} {
+		for _, object := range r.involved(kind) {
+			var shown statusOnly
+			if json.Unmarshal(object, &shown) == nil {
+				shown.Kind = kind
+				content, _ := json.Marshal(shown) // it was read as JSON
+				documents = append(documents, strings.TrimSpace(clip(recipe.ShortYAML(content, tellsNothing...), longestStatus)))
+			}
+		}
+	}
+	if documents == nil {
+		return ""
+	}
+	return folded("The status of the objects involved", block("yaml", strings.Join(documents, "\n---\n")))
+}

@@ -1,0 +1,205 @@
+package recipe
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+
+	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/wedge/wedge/harness/internal/evidence"
+	"github.com/wedge/wedge/harness/internal/util/command"
+	"github.com/wedge/wedge/harness/internal/verdict/history"
+)
+
+const kubectl = "kubectl -n " + Namespace
+
+func quote(word string) string { return command.Quote([]string{word}) }
+
+// hereDocument ends with a word that the text lacks.
+func hereDocument(program, text string) string {
+	end := "EOF"
+	for strings.Contains(text, end) {
+		end += "_"
+	}
+	return fmt.Sprintf("%s <<'%s'\n%s\n%s", program, end, strings.TrimRight(text, "\n"), end)
+}
+
+func (w *writer) apply(calls []*history.Call) Step {
+	var names, documents []string
+	missing := false
+	for _, call := range calls {
+		names = append(names, "the "+call.Kind+" "+call.Name)
+		text := w.manifest(call.Body)
+		missing = missing || usesWedge(text)
+		documents = append(documents, text)
+	}
+	text := strings.Join(documents, "---\n")
+	w.manifests += text
+	step := Step{Sentence: "Apply " + listOf(names) + ".", Script: hereDocument(kubectl+" apply -f -", text), Missing: missing}
+	if missing {
+		step.Sentence += " A program in it exists only in the attached archive."
+	}
+	return step
+}
+
+// A reference names an object in the reader's cluster, where generated names differ.
+type reference struct {
+	phrase string
+	// lookup, if set, is a line that sets the variable in word.
+	lookup string
+	// word is KIND/NAME to a shell.
+	word string
+}
+
+func referTo(kind, name string, state *State) reference {
+	for _, workload := range state.Workloads {
+		owner := evidence.Owner(workload)
+		prefix := strings.ToLower(owner.Kind) + "-" + owner.Name + "-"
+		if kind == "Workload" && workload.Name == name && strings.HasPrefix(name, prefix) {
+			return reference{
+				phrase: fmt.Sprintf("the Workload of the %s %s", owner.Kind, owner.Name),
+				lookup: fmt.Sprintf("workload=$(%s get workloads -o name | grep %s)\n", kubectl, quote("/"+prefix+"[0-9a-f]*$")),
+				word:   `"$workload"`,
+			}
+		}
+	}
+	for _, pod := range state.Pods {
+		if kind == "Pod" && pod.Name == name && pod.GenerateName != "" && evidence.Owner(pod).Kind != "StatefulSet" {
+			return referToPod(pod, state)
+		}
+	}
+	return reference{phrase: "the " + kind + " " + name, word: quote(strings.ToLower(kind) + "/" + name)}
+}
+
+// referToPod finds it by the labels that its author gave it, and by its place among the pods that have those.
+func referToPod(pod *corev1.Pod, state *State) reference {
+	selector := selectorOf(pod)
+	place := 0
+	for _, other := range state.Pods {
+		if selectorOf(other) == selector && other.Name <= pod.Name && isLive(other) == isLive(pod) {
+			place++
+		}
+	}
+	pick := `$3 == "Running"`
+	phrase := "the running pod with " + selector
+	if !isLive(pod) {
+		pick = `$3 != "Running"`
+		phrase = "the pod with " + selector + " that is not running"
+	}
+	if place > 1 {
+		phrase += fmt.Sprintf(" (number %d of them)", place)
+	}
+	return reference{
+		phrase: phrase,
+		lookup: fmt.Sprintf("pod=$(%s get pods -l %s --no-headers | awk '%s {print $1}' | sed -n %dp)\n", kubectl, quote(selector), pick, place),
+		word:   `"pod/$pod"`,
+	}
+}
+
+func isLive(pod *corev1.Pod) bool {
+	return pod.Status.Phase == corev1.PodRunning && pod.DeletionTimestamp == nil
+}
+
+func selectorOf(pod *corev1.Pod) string {
+	keys := []string{batchv1.JobNameLabel, batchv1.JobCompletionIndexAnnotation}
+	if pod.Labels[batchv1.JobNameLabel] == "" {
+		keys = slices.DeleteFunc(sortedKeys(pod.Labels), func(key string) bool {
+			return strings.Contains(key, "k8s.io/") || strings.HasSuffix(key, "-hash") || strings.HasSuffix(key, "-generation")
+		})
+	}
+	var terms []string
+	for _, key := range keys {
+		if value, isSet := pod.Labels[key]; isSet {
+			terms = append(terms, key+"="+value)
+		}
+	}
+	return strings.Join(terms, ",")
+}
+
+func (w *writer) call(call *history.Call, step takenStep) Step {
+	state := step.before
+	if state.Object(call.Kind, call.Name) == nil {
+		state = step.after // the step waited for it
+	}
+	object := referTo(call.Kind, call.Name, state)
+	switch {
+	case call.Method == "patch":
+		var patch bytes.Buffer
+		_ = json.Compact(&patch, call.Body) // it was read as JSON
+		script := fmt.Sprintf("%s patch %s --type merge -p %s", kubectl, object.word, quote(patch.String()))
+		if call.Subresource != "" {
+			script += " --subresource " + quote(call.Subresource)
+		}
+		return Step{Sentence: describePatch(call.Kind, patch.String(), object.phrase), Script: object.lookup + script}
+	case call.Method == "delete":
+		script := fmt.Sprintf("%s delete %s --wait=false", kubectl, object.word)
+		if call.Force {
+			script += " --force --grace-period=0"
+		}
+		if call.Propagation != "" {
+			script += " --cascade=" + quote(strings.ToLower(call.Propagation))
+		}
+		return Step{Sentence: "Delete " + object.phrase + ".", Script: object.lookup + script}
+	case call.Method == "evict" && call.Kind == "Node":
+		node := quote(call.Name)
+		script := fmt.Sprintf("kubectl drain %s --ignore-daemonsets --delete-emptydir-data --force\nkubectl uncordon %s", node, node)
+		return Step{Sentence: "Evict the pods from " + call.Name + ".", Script: script}
+	}
+	return Step{Sentence: fmt.Sprintf("Have the API server %s %s.", call.Method, object.phrase), Missing: true}
+}
+
+func describePatch(kind, patch, object string) string {
+	switch {
+	case kind == "Workload" && patch == `{"spec":{"active":false}}`:
+		return "Deactivate " + object + ", so that Kueue evicts it."
+	case kind == "Workload" && patch == `{"spec":{"active":true}}`:
+		return "Activate " + object + " again."
+	case kind == "Node" && strings.Contains(patch, `"taints":null`):
+		return "Remove the taint from " + object + "."
+	case kind == "Node" && strings.Contains(patch, `"taints":`):
+		return "Set the taints of " + object + "."
+	}
+	return "Patch " + object + "."
+}
+
+func (w *writer) command(ran *history.Command, state *State) Step {
+	script := w.withPublicPrograms(ran.Run)
+	step := Step{Missing: usesWedge(script)}
+	switch {
+	case ran.Pod != "":
+		pod := referTo("Pod", ran.Pod, state)
+		step.Sentence = "Run a command in " + pod.phrase + "."
+		step.Script = pod.lookup + execInPod(pod, ran.Container, script)
+	case w.arm.Lab.Kind != nil:
+		step.Sentence = "Run a command on the node " + ran.Node + "."
+		step.Script = execOnNode(quote(ran.Node), script)
+	default:
+		step.Sentence = "On " + ran.Node + ", as root:"
+		step.Script = strings.TrimSpace(script)
+		// Unlike the lab's daemon, bindfs makes no folder.
+		if folders := daemonFolders.FindStringSubmatch(ran.Run); folders != nil {
+			step.Script = "mkdir -p " + folders[1] + "\n" + step.Script
+		}
+	}
+	if ran.ExitCode != 0 {
+		step.Sentence += fmt.Sprintf(" It ends with status %d.", ran.ExitCode)
+		step.Script += " || true"
+	}
+	if step.Missing {
+		step.Sentence += " It uses a program that exists only in the attached archive."
+	}
+	return step
+}
+
+func execInPod(pod reference, container, script string) string {
+	return fmt.Sprintf("%s exec %s -c %s -- sh -c %s", kubectl, pod.word, quote(container), quote(script))
+}
+
+// execOnNode takes the node as a shell word.
+func execOnNode(node, script string) string {
+	return fmt.Sprintf("docker exec %s sh -c %s", node, quote(script))
+}

@@ -1,0 +1,266 @@
+// Package recipe restates what an arm did as plain commands, for a cluster with no part of Wedge in it.
+//
+// It is no second engine: the commands are the calls that the arm recorded, and the waits are for the states that it saw.
+package recipe
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/wedge/wedge/harness/internal/scenario"
+	"github.com/wedge/wedge/harness/internal/verdict/history"
+	"github.com/wedge/wedge/reports"
+)
+
+// A Recipe is what a reader types, in order.
+type Recipe struct {
+	// Setup makes the cluster, and installs what the steps use.
+	Setup []Step
+	Steps []Step
+	// Show prints the outcome, and Output is what it printed in the recorded run.
+	Show   Step
+	Output string
+	// Changes say how the recipe differs from the recorded run.
+	Changes []string
+	// Unrecorded is set for a history that names its steps, but not what they did.
+	Unrecorded bool
+
+	tables []table
+}
+
+// A Step is a sentence, and the commands for it.
+type Step struct {
+	Sentence string
+	// Note is the author's remark.
+	Note   string
+	Script string
+	// Settings are lines for a configuration file.
+	Settings string
+	// Cause is set if the control arm left it out.
+	Cause bool
+	// Missing is set if no plain command does it.
+	Missing bool
+	// Began is when the arm took it. It is zero for a wait.
+	Began time.Time
+	// Inner are taken Times times. Such a step has no script of its own.
+	Inner []Step
+	Times int
+}
+
+// Complete tells whether every step has its commands.
+func (r *Recipe) Complete() bool {
+	return !r.Unrecorded && !anyMissing(r.Setup) && !anyMissing(r.Steps)
+}
+
+func anyMissing(steps []Step) bool {
+	return slices.ContainsFunc(steps, func(s Step) bool { return s.Missing || anyMissing(s.Inner) })
+}
+
+// OutputIn is what Show prints in another state, such as the control arm's.
+func (r *Recipe) OutputIn(state *State) string {
+	var outputs []string
+	for _, t := range r.tables {
+		outputs = append(outputs, t.output(state))
+	}
+	return strings.Join(outputs, "")
+}
+
+type writer struct {
+	Recipe
+	recording *Recording
+	arm       scenario.Arm
+	versions  map[string]string
+	// declared has the scenario's steps, by their text in the history.
+	declared map[string]scenario.Step
+	// manifests is the text of all that was applied.
+	manifests string
+	// readyPods is the count that the latest wait ended with.
+	readyPods int
+}
+
+// Derive makes the recipe for one of a scenario's arms, from its recording. Taken is the same steps, with no loop made of them.
+func Derive(doc *scenario.Document, armName string, ran reports.Scenario, recording *Recording) (recipe *Recipe, taken []Step, err error) {
+	index := slices.IndexFunc(doc.Arms, func(a scenario.Arm) bool { return a.Name == armName })
+	if index < 0 {
+		return nil, nil, fmt.Errorf("the scenario has no arm %q", armName)
+	}
+	w := &writer{recording: recording, arm: doc.Arms[index], versions: ran.Versions, declared: map[string]scenario.Step{}}
+	if len(recording.Nodes) > 0 {
+		w.arm, err = doc.Bind(index, w.bindings())
+		if err != nil {
+			return nil, nil, err
+		}
+	}
+	w.declare(slices.Concat(w.arm.Given, w.arm.When))
+	w.Unrecorded = !slices.ContainsFunc(recording.Entries, isEffect)
+	lastBegan := w.addSteps()
+	taken = w.Steps
+	w.Steps = rollUp(taken)
+	w.addSetup()
+	w.addShow(lastBegan)
+	return &w.Recipe, taken, nil
+}
+
+func (w *writer) bindings() scenario.Bindings {
+	scheduler, batch := w.arm.Lab.Batch()
+	if batch == nil {
+		scheduler = "kubernetes"
+	}
+	return scenario.Bindings{ID: Namespace, Nodes: w.recording.Nodes, ToolsImage: PublicImage, Version: w.versions[scheduler]}
+}
+
+func (w *writer) declare(steps []scenario.Step) {
+	for _, step := range steps {
+		w.declared[step.Text] = step
+		w.declare(innerSteps(step))
+		w.declare(step.Undo)
+		if step.Verb == "parallel" || step.Trigger != nil {
+			w.noteChange("Some steps overlapped in the recorded run, or were timed to an event. Here they follow one another, which may miss a race.")
+		}
+	}
+}
+
+// A takenStep is one step of the history, with all that was recorded until the next.
+type takenStep struct {
+	history.Step
+	declared      scenario.Step
+	effects       []history.Entry
+	before, after *State
+}
+
+// addSteps returns the time at which the last one began.
+func (w *writer) addSteps() (lastBegan time.Time) {
+	entries := w.recording.Entries[:w.recording.stepsEnd()]
+	var starts []int
+	for i, e := range entries {
+		if e.Step != nil {
+			starts = append(starts, i)
+		}
+	}
+	for n, start := range starts {
+		end := len(entries)
+		if n+1 < len(starts) {
+			end = starts[n+1]
+		}
+		step := takenStep{Step: *entries[start].Step, declared: w.declared[entries[start].Step.Text]}
+		step.before = w.recording.stateBefore(start)
+		step.after = w.recording.stateBefore(end)
+		for _, e := range entries[start:end] {
+			if isEffect(e) {
+				step.effects = append(step.effects, e)
+			}
+		}
+		lastBegan = step.before.Time
+		w.addStep(step, n+1 == len(starts))
+	}
+	return lastBegan
+}
+
+// addStep leaves out the waiting of the last step, whose end the history does not tell. Show waits long enough for it.
+func (w *writer) addStep(step takenStep, last bool) {
+	if condition, holds, isWait := waitOf(step.declared); isWait {
+		if !last {
+			w.add(step, w.waitFor(step, condition, holds))
+		}
+		return
+	}
+	if len(step.effects) == 0 && (innerSteps(step.declared) != nil || step.declared.Verb == "remember") {
+		return
+	}
+	if len(step.effects) == 0 {
+		w.add(step, w.withoutEffects(step, last))
+		return
+	}
+	var applied []*history.Call
+	for i, e := range step.effects {
+		var plain Step
+		switch {
+		case e.Call != nil && e.Call.Method == "apply":
+			applied = append(applied, e.Call)
+			continue
+		case e.Call != nil:
+			plain = w.call(e.Call, step)
+		case e.Command != nil:
+			plain = w.command(e.Command, step.before)
+		default:
+			if e.Fault.Ended && i > 0 && !endsAFault(step.effects[i-1]) {
+				w.add(step, pauseStep(e.Time.Sub(step.effects[i-1].Time)))
+			}
+			plain = w.fault(e.Fault, step)
+		}
+		plain.Began = e.Time
+		w.add(step, plain)
+	}
+	if applied != nil {
+		plain := w.apply(applied)
+		plain.Began = step.before.Time
+		w.add(step, plain)
+	}
+	if !last && !slices.Contains([]string{"apply", "patch", "delete"}, step.declared.Verb) {
+		w.add(step, waitStep(consequences(step)))
+	}
+}
+
+// add passes over a step with nothing to say.
+func (w *writer) add(from takenStep, step Step) {
+	if step.Sentence == "" {
+		return
+	}
+	step.Cause = from.Cause
+	if !slices.ContainsFunc(w.Steps[max(0, len(w.Steps)-2):], func(s Step) bool { return s.Note == from.declared.Note }) {
+		step.Note = from.declared.Note
+	}
+	w.Steps = append(w.Steps, step)
+}
+
+func (w *writer) noteChange(change string) {
+	if !slices.Contains(w.Changes, change) {
+		w.Changes = append(w.Changes, change)
+	}
+}
+
+// rollUp makes a loop of steps that are taken several times in a row.
+func rollUp(steps []Step) (rolled []Step) {
+	same := func(a, b Step) bool { return a.Sentence == b.Sentence && a.Script == b.Script }
+	for len(steps) > 0 {
+		length := 1
+		times := 1
+		for candidate := 2; times == 1 && 2*candidate <= len(steps); candidate++ {
+			for (times+1)*candidate <= len(steps) && slices.EqualFunc(steps[:candidate], steps[times*candidate:][:candidate], same) {
+				times++
+				length = candidate
+			}
+		}
+		if times == 1 {
+			rolled = append(rolled, steps[0])
+		} else {
+			rolled = append(rolled, Step{Sentence: fmt.Sprintf("Take these steps %d times.", times), Inner: steps[:length], Times: times})
+		}
+		steps = steps[times*length:]
+	}
+	return rolled
+}
+
+func pauseStep(length time.Duration) Step {
+	seconds := int(math.Round(length.Seconds()))
+	if seconds == 0 {
+		return Step{}
+	}
+	return Step{Sentence: fmt.Sprintf("Wait for %d seconds.", seconds), Script: fmt.Sprintf("sleep %d", seconds)}
+}
+
+// generously allows for a cluster that is slower than the lab was. It gives seconds, in steps of five.
+func generously(took time.Duration) int { return 5 * int(math.Ceil(took.Seconds()*1.5/5+0.01)) }
+
+// listOf joins words as a sentence does.
+func listOf(words []string) string {
+	if len(words) < 2 {
+		return strings.Join(words, "")
+	}
+	return strings.Join(words[:len(words)-1], ", ") + " and " + words[len(words)-1]
+}
+
+func endsAFault(e history.Entry) bool { return e.Fault != nil && e.Fault.Ended }
