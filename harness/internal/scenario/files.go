@@ -131,6 +131,5 @@ func (f *files) missing(reference, name string) error {
 	for _, neighbour := range neighbours {
 		known = append(known, filepath.Join(filepath.Dir(reference), neighbour.Name()))
 	}
-	nearest, _ := suggest.Nearest(reference, known)
-	return fmt.Errorf("there is no file %s (paths start at the scenario's folder); the nearest is %q", name, nearest)
+	return fmt.Errorf("there is no file %s (paths start at the scenario's folder)%s", name, suggest.Hint(reference, known))
 }

@@ -187,11 +187,11 @@ var (
 // suggestFix adds the nearest valid name to CEL's message. rest is the text from the error on.
 func (e *Env) suggestFix(message, rest string) string {
 	if match := unknownField.FindStringSubmatch(message); match != nil {
-		nearest, _ := suggest.Nearest(match[1], fieldNames(reflect.TypeFor[State](), reflect.TypeFor[Finding]()))
-		if nearest == match[1] {
-			return fmt.Sprintf("the field %q belongs to another kind of value; docs/reference.md lists the fields of each", nearest)
+		fields := fieldNames(reflect.TypeFor[State](), reflect.TypeFor[Finding]())
+		if slices.Contains(fields, match[1]) {
+			return fmt.Sprintf("the field %q belongs to another kind of value; docs/reference.md lists the fields of each", match[1])
 		}
-		return fmt.Sprintf("unknown field %q; the nearest is %q, and .object() reaches all of the API's", match[1], nearest)
+		return fmt.Sprintf("unknown field %q%s; docs/reference.md lists the fields, and .object() reaches all of the API's", match[1], suggest.Hint(match[1], fields))
 	}
 	match := unknownName.FindStringSubmatch(message)
 	switch {
@@ -202,8 +202,7 @@ func (e *Env) suggestFix(message, rest string) string {
 		for _, macro := range e.cel.Macros() {
 			functions = append(functions, macro.Function())
 		}
-		nearest, _ := suggest.Nearest(match[1], functions)
-		return fmt.Sprintf("unknown function %q, or the wrong arguments for it; the nearest is %q", match[1], nearest)
+		return fmt.Sprintf("unknown function %q, or the wrong arguments for it%s", match[1], suggest.Hint(match[1], functions))
 	case dottedName.MatchString(rest):
 		match[1] = dottedName.FindString(rest)
 	}
