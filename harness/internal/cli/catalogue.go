@@ -68,6 +68,9 @@ func validateCommand() *cobra.Command {
 			}
 			for _, file := range files {
 				doc, err := scenario.Load(file)
+				if err == nil {
+					err = doc.CheckObjects()
+				}
 				problems = errors.Join(problems, err)
 				if err == nil {
 					fmt.Fprintf(cmd.OutOrStdout(), "ok: %s, with %d arms\n", doc.Metadata.Name, len(doc.Arms))

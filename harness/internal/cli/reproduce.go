@@ -59,14 +59,14 @@ func reproduceCommand() *cobra.Command {
 		if err := out.check(); err != nil {
 			return err
 		}
-		picture, err := ingest.Read(cmd.Context(), files, cmd.InOrStdin(), ingest.Options{At: at.Time})
+		evidence, err := ingest.Read(cmd.Context(), files, cmd.InOrStdin(), ingest.Options{At: at.Time})
 		if err != nil {
 			return err
 		}
-		for _, warning := range picture.Warnings {
+		for _, warning := range evidence.Warnings {
 			fmt.Fprintln(cmd.ErrOrStderr(), "warning:", warning)
 		}
-		draft, err := reproduce.From(picture)
+		draft, err := reproduce.From(evidence)
 		if err != nil {
 			return err
 		}
@@ -91,6 +91,9 @@ func shrinkCommand() *cobra.Command {
 		}
 		if *budget <= 0 || docs[0].Spec.Unaffected() {
 			return errors.New("give a --budget above zero, and versions that the scenario affects")
+		}
+		if docs[0].Spec.Symptom.None() {
+			return fmt.Errorf("%s has no symptom to keep; name what goes wrong under `symptom`, as a condition or an invariant", docs[0].File)
 		}
 		options := flags.apply(cmd, run.Options{})
 		if options.Out, err = run.NewFolder(); err != nil {

@@ -18,7 +18,11 @@ type Affects struct {
 }
 
 // A Range is a set of releases. The zero value has them all.
-type Range struct{ *semver.Constraints }
+type Range struct {
+	*semver.Constraints
+	// Source is set only in an Editable.
+	Source string
+}
 
 func (v *Range) read(d *decoder, node *yaml.Node) (err error) {
 	if d.batch {

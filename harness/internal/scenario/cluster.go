@@ -38,7 +38,11 @@ func NewKindLab(workers int, releases map[string]string) (*KindLab, error) {
 }
 
 // A KindConfig is written as the path of a kind cluster configuration.
-type KindConfig struct{ v1alpha4.Cluster }
+type KindConfig struct {
+	v1alpha4.Cluster
+	// Path is set only in an Editable.
+	Path string
+}
 
 func (v *KindConfig) read(d *decoder, node *yaml.Node) error {
 	var file TextFile
@@ -57,7 +61,11 @@ func (v *KindConfig) read(d *decoder, node *yaml.Node) error {
 }
 
 // A ManifestFile is written as the path of a file of Kubernetes objects, which may be in any namespace.
-type ManifestFile struct{ Text string }
+type ManifestFile struct {
+	Text string
+	// Path is set only in an Editable.
+	Path string
+}
 
 func (v *ManifestFile) read(d *decoder, node *yaml.Node) error {
 	var file TextFile

@@ -107,10 +107,7 @@ func (d *decoder) decode(node *yaml.Node, into reflect.Value) {
 	case *Raw:
 		*target = d.raw(node)
 	case Shorthand:
-		if node.Kind == yaml.ScalarNode {
-			key := &yaml.Node{Kind: yaml.ScalarNode, Value: target.ShortKey(), Line: node.Line}
-			node = &yaml.Node{Kind: yaml.MappingNode, Line: node.Line, Content: []*yaml.Node{key, node}}
-		}
+		node = longhand(node, into)
 		d.decodeStruct(node, into)
 	default:
 		d.decodeByKind(node, into)

@@ -5,16 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"maps"
 	"os"
 	"path/filepath"
-	"slices"
 	"strconv"
 	"strings"
-
-	"go.yaml.in/yaml/v3"
-
-	"github.com/wedge/wedge/harness/internal/scenario/yamlfile"
 )
 
 // MainFile is the scenario's own file in a folder that Export writes.
@@ -23,14 +17,14 @@ const MainFile = "scenario.yaml"
 // Export writes the scenario into dir with every file that it names, and with its parameters and releases
 // pinned, so that the copy means the same anywhere, and under a later Wedge.
 func (doc *Document) Export(dir string) error {
-	root := doc.Pinned()
 	for _, reference := range doc.files.references() {
 		if err := doc.files.copy(reference, filepath.Join(dir, exported(reference))); err != nil {
 			return err
 		}
 	}
-	doc.files.movePaths(root, exported)
-	text, err := yamlfile.Encode(root)
+	e := doc.Edit()
+	e.movePaths(exported)
+	text, err := e.Marshal()
 	if err := errors.Join(err, os.MkdirAll(dir, 0o755)); err != nil {
 		return err
 	}
@@ -72,29 +66,4 @@ func (f *files) copy(reference, to string) error {
 	}
 	_, err = io.Copy(file, from)
 	return errors.Join(err, file.Close())
-}
-
-// Pinned returns a copy of the file's tree, with what --set gave and the releases written in.
-func (doc *Document) Pinned() *yaml.Node {
-	root, _ := yamlfile.Clone(doc.root)
-	for node := range yamlfile.All(root) {
-		if strings.Contains(node.HeadComment, "yaml-language-server") {
-			node.HeadComment = ""
-		}
-	}
-	for _, name := range doc.params.names() {
-		_, value := yamlfile.Entry(root, "spec", "params", name)
-		value.Value, value.Tag = doc.params[name].Text, doc.params[name].tag
-	}
-	if kind := doc.Spec.Lab.Kind; kind != nil {
-		releases := &yaml.Node{Kind: yaml.MappingNode}
-		all := kind.Versions.Values()
-		for _, name := range slices.Sorted(maps.Keys(all)) {
-			yamlfile.Set(releases, name, yamlfile.Text(all[name]))
-		}
-		_, lab := yamlfile.Entry(root, "spec", "lab", "kind")
-		yamlfile.Set(lab, "versions", releases)
-		lab.Style = 0
-	}
-	return root
 }

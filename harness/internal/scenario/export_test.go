@@ -3,6 +3,7 @@ package scenario
 import (
 	"os"
 	"path/filepath"
+	"reflect"
 	"strings"
 	"testing"
 
@@ -10,7 +11,6 @@ import (
 	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"github.com/wedge/wedge/harness/internal/scenario/condition"
-	"github.com/wedge/wedge/harness/internal/scenario/yamlfile"
 )
 
 func must(t *testing.T, err error) {
@@ -23,7 +23,7 @@ func must(t *testing.T, err error) {
 // meaning compares what arms do, and not where their files are.
 var meaning = cmp.Options{
 	cmpopts.IgnoreTypes(Place{}), cmpopts.IgnoreFields(Step{}, "Text"), cmpopts.IgnoreFields(Apply{}, "File", "With"), cmpopts.IgnoreFields(TextFile{}, "Path"),
-	cmp.AllowUnexported(Param{}),
+	cmp.Exporter(func(reflect.Type) bool { return true }),
 	cmp.Transformer("source", func(e condition.Expr) string { return e.Source }),
 	cmp.Transformer("json", func(r Raw) string { return string(r.JSON) }),
 	cmp.Transformer("content", func(w Word) string {
@@ -37,11 +37,14 @@ var meaning = cmp.Options{
 // checkCopies exports and inlines the scenario into other folders, and exports each of those again.
 func checkCopies(t *testing.T, doc *Document, options ...cmp.Option) {
 	t.Helper()
-	root, err := doc.Inlined()
-	must(t, err)
-	text, err := yamlfile.Encode(root)
-	must(t, err)
-	inlined, err := Parse(text, filepath.Join(t.TempDir(), "inlined.yaml"))
+	e := doc.Edit()
+	for apply := range All[*Apply](&e.Scenario) {
+		if objects := e.ObjectsOf(apply); objects != nil {
+			*apply = Apply{Objects: objects}
+		}
+	}
+	must(t, e.MakePathsAbsolute())
+	inlined, err := e.Check(filepath.Join(t.TempDir(), "inlined.yaml"))
 	must(t, err)
 	export := func(from *Document) *Document {
 		dir := t.TempDir()

@@ -16,7 +16,11 @@ type (
 	// A Test reads the lab's state, and is true or false.
 	Test struct{ *condition.Expr }
 	// A ParamTest reads only parameters.
-	ParamTest struct{ Holds bool }
+	ParamTest struct {
+		Holds bool
+		// Source is set only in an Editable.
+		Source string
+	}
 	// A FindingTest also reads a finding.
 	FindingTest struct{ *condition.Expr }
 	// An Expression is of any type.

@@ -1,8 +1,6 @@
 package scenario
 
 import (
-	"cmp"
-	"path/filepath"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
@@ -10,72 +8,47 @@ import (
 	"github.com/wedge/wedge/harness/internal/scenario/yamlfile"
 )
 
-// Inlined returns the pinned tree with each applied file's objects in its step, so that they can be edited.
-// Its other paths are absolute.
-func (doc *Document) Inlined() (*yaml.Node, error) {
-	root := doc.Pinned()
-	for step := range yamlfile.All(root) {
-		_, apply := yamlfile.Entry(step, "apply")
-		if apply == nil {
-			continue
-		}
-		reference := cmp.Or(apply.Value, valueAt(apply, "file"))
-		documents, known := doc.files.parsed[reference]
-		if !known {
-			continue
-		}
-		_, with := yamlfile.Entry(apply, "with")
-		objects := &yaml.Node{Kind: yaml.SequenceNode}
-		for _, document := range documents {
-			object, _ := yamlfile.Clone(document)
-			fillWith(object, with)
-			objects.Content = append(objects.Content, itemsOf(object)...)
-		}
-		*apply, step.Style = yaml.Node{Kind: yaml.MappingNode}, 0
-		yamlfile.Set(apply, "objects", objects)
+// ObjectsOf returns what a step applies. Those of a file are copies, with the values of `with` written in,
+// which can take the file's place. It returns none for a file that a parameter chooses.
+func (e *Editable) ObjectsOf(apply *Apply) []Raw {
+	if apply.File == "" {
+		return apply.Objects
 	}
-	dir, err := filepath.Abs(doc.files.dir)
-	doc.files.movePaths(root, func(path string) string {
-		switch {
-		case strings.HasPrefix(path, builtinPrefix) || filepath.IsAbs(path):
-			return path
-		case namesAFile(path):
-			return absoluteFile + strings.TrimPrefix(filepath.Join(dir, path), "/")
+	var objects []Raw
+	for _, document := range e.from.files.parsed[apply.File] {
+		tree := yamlfile.Clone(document)
+		fillWith(tree, apply.With)
+		for _, item := range itemsOf(tree) {
+			objects = append(objects, Raw{Tree: item})
 		}
-		return filepath.Join(dir, path)
-	})
-	return root, err
+	}
+	return objects
 }
 
 // fillWith does as a filler would, but only for the placeholders of `with`, whose values may hold others.
-func fillWith(object, with *yaml.Node) {
-	for node := range yamlfile.All(object) {
-		node.HeadComment = ""
-		var emptied []string
-		for key, value := range yamlfile.Pairs(node) {
-			if parts := placeholder.FindStringSubmatch(value.Value); node.Kind == yaml.MappingNode && isTyped(value) &&
-				parts[1] == "with" && parts[3] == "|" && valueAt(with, parts[2]) == "" {
-				emptied = append(emptied, key.Value)
-			}
-		}
-		if emptied != nil {
-			yamlfile.Remove(node, emptied...)
+func fillWith(tree *yaml.Node, with Params) {
+	for node := range yamlfile.All(tree) {
+		node.HeadComment = "" // it explains the file and its values
+		if node.Kind == yaml.MappingNode {
+			yamlfile.Remove(node, keysLeftEmpty(node, with)...)
 		}
 		typed := isTyped(node)
 		node.Value = placeholder.ReplaceAllStringFunc(node.Value, func(match string) string {
 			parts := placeholder.FindStringSubmatch(match)
-			if parts[1] != "with" || strings.HasPrefix(match, "$$") {
+			scope, name, fallback := parts[1], parts[2], parts[3]
+			if scope != "with" || strings.HasPrefix(match, "$$") {
 				return match
 			}
-			_, given := yamlfile.Entry(with, parts[2])
-			if given == nil {
-				given = &yaml.Node{Kind: yaml.ScalarNode, Value: strings.TrimPrefix(parts[3], "|")}
+			value, given := with[name]
+			if !given {
+				value = paramIn(&yaml.Node{Kind: yaml.ScalarNode, Value: strings.TrimPrefix(fallback, "|")})
 			}
-			value := paramIn(given)
-			if typed {
-				node.Tag, node.Style = value.tag, given.Style
+			if !typed {
+				return value.Text
 			}
-			if typed && parts[3] == "|" && isTyped(given) && !strings.Contains(value.Text, "|") {
+			node.Tag = value.tag
+			node.Style = value.node().Style
+			if fallback == "|" && isTyped(value.node()) && !strings.Contains(value.Text, "|") {
 				return strings.TrimSuffix(value.Text, ")") + "|)" // an empty parameter still takes the key away
 			}
 			return value.Text
@@ -83,7 +56,13 @@ func fillWith(object, with *yaml.Node) {
 	}
 }
 
-// isTyped tells whether a node is one placeholder with no quotes, which takes its value's type.
-func isTyped(node *yaml.Node) bool {
-	return node.Style == 0 && strings.HasPrefix(node.Value, "$(") && placeholder.FindString(node.Value) == node.Value
+// keysLeftEmpty lists the keys whose value is a `$(with.NAME|)` that nothing is given for.
+func keysLeftEmpty(mapping *yaml.Node, with Params) (keys []string) {
+	for key, value := range yamlfile.Pairs(mapping) {
+		parts := placeholder.FindStringSubmatch(value.Value)
+		if isTyped(value) && parts[1] == "with" && parts[3] == "|" && with[parts[2]].Text == "" {
+			keys = append(keys, key.Value)
+		}
+	}
+	return keys
 }

@@ -72,7 +72,7 @@ func Load(nameOrFile string) (*Document, error) {
 	return fromYAML(documents, nameOrFile, false)
 }
 
-// LoadConfined reads a scenario from a stranger, which may name no file outside its own folder.
+// LoadConfined reads an untrusted scenario, which may name no file outside its own folder.
 func LoadConfined(path string) (*Document, error) {
 	text, err := os.ReadFile(path)
 	if err != nil {
@@ -94,8 +94,7 @@ func noSuchScenario(name string) error {
 	for _, neighbour := range neighbours {
 		known = append(known, filepath.Join(filepath.Dir(name), neighbour.Name()))
 	}
-	nearest, _ := suggest.Nearest(name, append(known, Catalogue()...))
-	return fmt.Errorf("%s: there is no such file; the nearest name is %q", name, nearest)
+	return fmt.Errorf("%s: there is no such file%s", name, suggest.Hint(name, append(known, Catalogue()...)))
 }
 
 // Parse reads a scenario from memory. Its paths start at the folder of file.
@@ -123,6 +122,10 @@ func fromYAML(documents []*yaml.Node, file string, confined bool) (*Document, er
 	}
 	if key, kind := yamlfile.Entry(doc.root, "kind"); key != nil && kind.Value != "Scenario" {
 		return nil, d.errorAt(key, suggest.Unknown("kind", kind.Value, []string{"Scenario"}))
+	}
+	d.checkDeclaringKeys(doc.root, reflect.TypeFor[Scenario]())
+	if len(d.problems) > 0 {
+		return nil, errors.Join(d.problems...)
 	}
 	if _, params := yamlfile.Entry(doc.root, "spec", "params"); params != nil && !yamlfile.IsNull(params) {
 		d.decode(params, reflect.ValueOf(&doc.params).Elem())

@@ -81,11 +81,8 @@ func mustLoad(t *testing.T, scenario, job string) *Document {
 }
 
 func verbsOf(steps []Step) (verbs []string) {
-	for _, step := range steps {
+	for step := range AllSteps(steps) {
 		verbs = append(verbs, step.Verb)
-		if step.Repeat != nil {
-			verbs = append(verbs, verbsOf(step.Repeat.Steps)...)
-		}
 	}
 	return verbs
 }
@@ -120,14 +117,17 @@ func TestBindFillsManifestsWithTypedValues(t *testing.T) {
 		}
 		want := `{"apiVersion":"batch/v1","kind":"Job","metadata":{"name":"train"},"spec":{"backoffLimit":2,"parallelism":8,` +
 			`"template":{"spec":{"containers":[{"args":["8","fusermount ` + flag + ` $(pwd) $(arm.id)"],"image":"tools:1","name":"main"}]}}}}`
-		if diff := cmp.Diff(want, string(arm.Given[0].Apply.Objects[0].JSON)); diff != "" {
+		if diff := cmp.Diff(want, string(arm.Given[0].Args.(*Apply).Objects[0].JSON)); diff != "" {
 			t.Errorf("%s: %s", name, diff)
 		}
-		if times, kueue := arm.When[0].Repeat.Times, arm.Lab.Kind.Versions.Kueue; times != 5 || kueue != "v0.19.1" {
+		if times, kueue := arm.When[0].Args.(*Repeat).Times, arm.Lab.Kind.Versions.Kueue; times != 5 || kueue != "v0.19.1" {
 			t.Errorf("%s: %d cycles on Kueue %s, want 5 on v0.19.1", name, times, kueue)
 		}
-		if name == "slow" && arm.When[1].KillNode.Node != "n9" {
-			t.Errorf("worker-2 is %q, want n9", arm.When[1].KillNode.Node)
+		if name == "slow" {
+			workers := slices.Collect(All[*Worker](&arm.When[1]))
+			if *workers[0] != "n9" {
+				t.Errorf("worker-2 is %q, want n9", *workers[0])
+			}
 		}
 	}
 }
@@ -146,12 +146,12 @@ func TestSetRefusesBadValues(t *testing.T) {
 	}
 }
 
-func TestMistakesGetAPlaceAndAMend(t *testing.T) {
-	for name, test := range map[string]struct{ old, new, place, mend string }{
+func TestMistakesGetAPlaceAndAFix(t *testing.T) {
+	for name, test := range map[string]struct{ old, new, place, fix string }{
 		"key":               {"symptom:", "symtom:", "s.yaml:20", `did you mean "symptom"`},
 		"nested key":        {"pods: app=train", "pod: app=train", "s.yaml:17", `did you mean "pods"`},
 		"verb":              {"suspend:", "suspned:", "s.yaml:18", `unknown verb "suspned"; did you mean "suspend"`},
-		"two verbs":         {"cause: true}", "cause: true, resume: job/x}", "s.yaml:17", "only one of resume and holdMountBusy"},
+		"two verbs":         {"cause: true}", "cause: true, resume: job/x}", "s.yaml:17", "only one of holdMountBusy and resume"},
 		"duration":          {"for: 5s", "for: 5 minutes", "s.yaml:20", "like 5m"},
 		"bare number":       {"for: 5s", "for: 5", "s.yaml:20", "like 5s"},
 		"negative duration": {"for: 5s", "for: -5s", "s.yaml:20", "above zero"},
@@ -197,8 +197,8 @@ func TestMistakesGetAPlaceAndAMend(t *testing.T) {
 				t.Fatalf("the sample has no %q", test.old)
 			}
 			_, err := load(t, strings.Replace(sample, test.old, test.new, 1), sampleJob)
-			if err == nil || !strings.HasPrefix(err.Error(), test.place+": ") || !strings.Contains(err.Error(), test.mend) {
-				t.Errorf("got %v\nwant %s: ... %s", err, test.place, test.mend)
+			if err == nil || !strings.HasPrefix(err.Error(), test.place+": ") || !strings.Contains(err.Error(), test.fix) {
+				t.Errorf("got %v\nwant %s: ... %s", err, test.place, test.fix)
 			}
 		})
 	}
@@ -226,7 +226,7 @@ func TestEncodingsReadLikeCleanFiles(t *testing.T) {
 	}
 	describe := func(doc *Document) []string {
 		arm := doc.Arms[1]
-		return []string{doc.Spec.Summary, arm.Healthy.Until.Source, arm.When[0].At.String(), string(arm.Given[0].Apply.Objects[0].JSON)}
+		return []string{doc.Spec.Summary, arm.Healthy.Until.Source, arm.When[0].At.String(), string(arm.Given[0].Args.(*Apply).Objects[0].JSON)}
 	}
 	want := describe(mustLoad(t, sample, sampleJob))
 	for name, encode := range map[string]func(string) string{

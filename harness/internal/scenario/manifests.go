@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -45,26 +44,37 @@ func (d *decoder) manifest(node *yaml.Node, reference string, with Params) (obje
 	}
 	inner := decoder{file: name, bindings: d.bindings}
 	filler := filler{d: &inner, values: d.placeholders(with), used: map[string]bool{}}
+	var items []*yaml.Node
 	for _, document := range documents {
-		for _, item := range itemsOf(filler.fill(document)) {
-			inner.checkObject(item)
-			objects = append(objects, inner.raw(item))
-		}
+		items = append(items, itemsOf(filler.fill(document))...)
+	}
+	if !d.checkWith(node, reference, with, filler.used) {
+		return nil // a misspelt value would be reported as missing too
+	}
+	for _, item := range items {
+		inner.checkObject(item)
+		objects = append(objects, inner.raw(item))
 	}
 	d.problems = append(d.problems, inner.problems...)
+	return objects
+}
+
+// checkWith tells whether the file has a placeholder for each value that the step gives it.
+func (d *decoder) checkWith(node *yaml.Node, reference string, with Params, used map[string]bool) bool {
 	var takes []string
-	for used := range maps.Keys(filler.used) {
-		if name, ok := strings.CutPrefix(used, "with."); ok {
+	for placeholder := range used {
+		if name, ok := strings.CutPrefix(placeholder, "with."); ok {
 			takes = append(takes, name)
 		}
 	}
+	before := len(d.problems)
 	_, given := yamlfile.Entry(node, "with")
 	for _, key := range with.names() {
 		if !slices.Contains(takes, key) {
 			d.failAt(given, key, suggest.Unknown("value for "+reference, key, takes))
 		}
 	}
-	return objects
+	return len(d.problems) == before
 }
 
 // itemsOf returns a List's objects, or else the one object.
@@ -76,7 +86,7 @@ func itemsOf(document *yaml.Node) []*yaml.Node {
 }
 
 func (d *decoder) raw(node *yaml.Node) Raw {
-	raw := Raw{At: Place{File: d.file, Line: node.Line}}
+	raw := Raw{Tree: node, At: Place{File: d.file, Line: node.Line}}
 	if !d.expect(node, yaml.MappingNode) {
 		return raw
 	}

@@ -57,7 +57,7 @@ func (d *decoder) checkKeys(node *yaml.Node, t reflect.Type) {
 		for _, item := range node.Content {
 			d.checkKeys(item, t.Elem())
 		}
-	case t.Kind() == reflect.Struct && node.Kind == yaml.MappingNode && !reflect.PointerTo(t).Implements(reflect.TypeFor[json.Unmarshaler]()):
+	case t.Kind() == reflect.Struct && node.Kind == yaml.MappingNode && !readsItself(t):
 		fields := jsonFields(t)
 		var names []string
 		for name := range fields {
@@ -72,6 +72,11 @@ func (d *decoder) checkKeys(node *yaml.Node, t reflect.Type) {
 			}
 		}
 	}
+}
+
+// readsItself is true of a Quantity or a Time, whose fields say nothing of its JSON.
+func readsItself(t reflect.Type) bool {
+	return reflect.PointerTo(t).Implements(reflect.TypeFor[json.Unmarshaler]())
 }
 
 func jsonFields(t reflect.Type) map[string]reflect.Type {

@@ -34,6 +34,8 @@ type Step struct {
 	At   Place  `json:"-"`
 	// Text is the step on one line.
 	Text string `json:"-"`
+	// Origin is what the author wrote. It is set only in an Editable.
+	Origin *yaml.Node `json:"-"`
 }
 
 // Held tells whether the step's effect lasts until it is released.

@@ -191,6 +191,8 @@ func (v *Worker) read(d *decoder, node *yaml.Node) error {
 // Raw is a mapping that is passed on to Kubernetes, as JSON.
 type Raw struct {
 	JSON []byte
+	// Tree is the same mapping with its lines. An Editable has only this.
+	Tree *yaml.Node
 	At   Place
 }
 

@@ -21,7 +21,7 @@ var (
 )
 
 // hook returns the sidecar's preStop script for the lab, or "" if it has none that unmounts.
-// The sidecar is privileged, and a lab shares the host's kernel, so a stranger's script is kept only if it can do nothing but unmount.
+// The sidecar is privileged, and a lab shares the host's kernel, so an untrusted script is kept only if it can do nothing but unmount.
 func (d *drafter) hook(c corev1.Container, point string) string {
 	if c.Lifecycle == nil || c.Lifecycle.PreStop == nil || c.Lifecycle.PreStop.Exec == nil || len(c.Lifecycle.PreStop.Exec.Command) == 0 {
 		d.keep(c.Name + " has no preStop hook that runs a command, as far as the evidence shows")
@@ -44,7 +44,10 @@ func (d *drafter) hook(c corev1.Container, point string) string {
 		d.guess("the preStop hook is a plain unmount: it runs a program that the evidence does not show")
 		return "fusermount -u " + point
 	}
-	own := map[bool]string{true: "fusermount -uz ", false: "fusermount -u "}[slices.ContainsFunc(calls, lazyFlag.MatchString)] + point
+	own := "fusermount -u " + point
+	if slices.ContainsFunc(calls, lazyFlag.MatchString) {
+		own = "fusermount -uz " + point
+	}
 	d.change("the preStop hook is only its unmount: " + own)
 	return own
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -34,13 +33,18 @@ var laptop = corev1.ResourceList{corev1.ResourceCPU: resource.MustParse("10m"), 
 func (d *drafter) pod() *corev1.Pod {
 	for _, pod := range d.Input.Pods {
 		if strings.HasSuffix(d.finding.Subject, "/"+pod.Name) && (pod.Namespace == "" || strings.Contains(d.finding.Subject, "/"+pod.Namespace+"/")) {
-			return pod.DeepCopy()
+			repaired := pod.DeepCopy()
+			d.repair(repaired)
+			return repaired
 		}
 	}
 	return &corev1.Pod{}
 }
 
-var notInALabel = regexp.MustCompile(`[^a-z0-9]+`)
+var (
+	notInALabel = regexp.MustCompile(`[^a-z0-9]+`)
+	plainMount  = regexp.MustCompile(`^(/[\w-][\w.-]*)+$`)
+)
 
 // label makes a name that Kubernetes takes, of one that may have been redacted.
 func label(name, fallback string) string {
@@ -52,7 +56,8 @@ func label(name, fallback string) string {
 }
 
 func appName(pod *corev1.Pod) string {
-	return label(cmp.Or(pod.Labels[batchv1.JobNameLabel], pod.Labels["job-name"], evidence.Owner(pod).Name, pod.Name), "job")
+	name := cmp.Or(pod.Labels[batchv1.JobNameLabel], pod.Labels["job-name"], evidence.Owner(pod).Name, pod.Name)
+	return label(foldedLines.ReplaceAllString(name, ""), "job")
 }
 
 func isSidecar(c corev1.Container) bool {
@@ -64,10 +69,13 @@ func isSidecar(c corev1.Container) bool {
 func (d *drafter) standIn(pod *corev1.Pod, volume func(corev1.Volume) corev1.VolumeSource) corev1.PodSpec {
 	spec := corev1.PodSpec{RestartPolicy: corev1.RestartPolicyNever, TerminationGracePeriodSeconds: new(d.grace(pod))}
 	for i, c := range pod.Spec.InitContainers {
-		spec.InitContainers = append(spec.InitContainers, d.container(c, fmt.Sprintf("init-%d", i), map[bool]string{true: workLoop, false: "true"}[isSidecar(c)]))
+		made := d.container(c, fmt.Sprintf("init-%d", i), "true")
 		if isSidecar(c) {
+			made.RestartPolicy = c.RestartPolicy
+			made.Command = bash(workLoop)
 			d.keep("the native sidecar " + c.Name)
 		}
+		spec.InitContainers = append(spec.InitContainers, made)
 	}
 	if len(pod.Spec.Containers) == 0 {
 		pod.Spec.Containers = []corev1.Container{{Name: "main"}}
@@ -76,7 +84,8 @@ func (d *drafter) standIn(pod *corev1.Pod, volume func(corev1.Volume) corev1.Vol
 	for i, c := range pod.Spec.Containers {
 		spec.Containers = append(spec.Containers, d.container(c, fmt.Sprintf("main-%d", i), workLoop))
 	}
-	for _, c := range slices.Concat(spec.InitContainers, spec.Containers) {
+	d.nameApart(&spec)
+	for _, c := range containersOf(&spec) {
 		for _, mount := range c.VolumeMounts {
 			if slices.ContainsFunc(spec.Volumes, func(v corev1.Volume) bool { return v.Name == mount.Name }) {
 				continue
@@ -97,6 +106,20 @@ func (d *drafter) standIn(pod *corev1.Pod, volume func(corev1.Volume) corev1.Vol
 	return spec
 }
 
+// nameApart is for containers whose names were redacted alike.
+func (d *drafter) nameApart(spec *corev1.PodSpec) {
+	taken := map[string]bool{}
+	for i, c := range containersOf(spec) {
+		for taken[c.Name] {
+			c.Name = fmt.Sprintf("%s-%d", c.Name, i+1)
+			d.guess("the name " + c.Name + ": two containers have the same")
+		}
+		taken[c.Name] = true
+	}
+}
+
+func bash(script string) []string { return []string{"bash", "-c", script} }
+
 func (d *drafter) asEmptyDir(v corev1.Volume) corev1.VolumeSource {
 	if v.EmptyDir != nil {
 		d.keep("the emptyDir " + v.Name)
@@ -107,7 +130,8 @@ func (d *drafter) asEmptyDir(v corev1.Volume) corev1.VolumeSource {
 }
 
 func (d *drafter) grace(pod *corev1.Pod) int64 {
-	switch stated := cmp.Or(pod.Spec.TerminationGracePeriodSeconds, pod.DeletionGracePeriodSeconds); {
+	stated := cmp.Or(pod.Spec.TerminationGracePeriodSeconds, pod.DeletionGracePeriodSeconds)
+	switch {
 	case stated == nil || *stated < 0:
 		d.guess("a grace period of 6s; Kubernetes' default is 30s")
 		return 6
@@ -121,12 +145,12 @@ func (d *drafter) grace(pod *corev1.Pod) int64 {
 }
 
 func (d *drafter) container(c corev1.Container, fallback, script string) corev1.Container {
-	made := corev1.Container{Name: label(c.Name, fallback), Image: toolsImage, Command: []string{"bash", "-c", script}, RestartPolicy: c.RestartPolicy}
+	made := corev1.Container{Name: label(c.Name, fallback), Image: toolsImage, Command: bash(script)}
 	for _, m := range c.VolumeMounts {
-		if strings.HasPrefix(m.MountPath, serviceAccount) || m.Name == "" {
+		if strings.HasPrefix(m.MountPath, serviceAccount) {
 			continue
 		}
-		if !path.IsAbs(m.MountPath) || coversTheImage.MatchString(m.MountPath) {
+		if coversTheImage.MatchString(m.MountPath) {
 			d.change(fmt.Sprintf("%s does not mount %s, which the stand-in image needs as it is", c.Name, m.MountPath))
 			continue
 		}
@@ -150,7 +174,8 @@ func (d *drafter) container(c corev1.Container, fallback, script string) corev1.
 		d.keep(fmt.Sprintf("%d GPUs for %s", gpus, c.Name))
 	}
 	for _, name := range slices.Sorted(maps.Keys(laptop)) {
-		if asked := cmp.Or(c.Resources.Requests[name], c.Resources.Limits[name]); !asked.IsZero() {
+		asked := cmp.Or(c.Resources.Requests[name], c.Resources.Limits[name])
+		if !asked.IsZero() {
 			made.Resources.Requests = laptop
 			d.change(fmt.Sprintf("the %s of %s, from %s to %s, with no limit", name, c.Name, &asked, new(laptop[name])))
 		}

@@ -2,17 +2,11 @@
 package reproduce
 
 import (
-	"bytes"
-	"embed"
-	"encoding/json"
+	_ "embed"
 	"fmt"
-	"reflect"
 	"slices"
 	"strings"
-	"text/template"
 	"unicode"
-
-	"go.yaml.in/yaml/v3"
 
 	"github.com/wedge/wedge/harness/internal/collect/ingest"
 	"github.com/wedge/wedge/harness/internal/scenario"
@@ -20,8 +14,8 @@ import (
 	"github.com/wedge/wedge/reports"
 )
 
-//go:embed templates
-var templateFiles embed.FS
+//go:embed templates/skeleton.yaml
+var skeletonFile []byte
 
 // A Draft is a scenario, and how it stands to the evidence.
 type Draft struct {
@@ -51,100 +45,79 @@ func (d *drafter) keep(line string)   { d.Kept = once(d.Kept, line) }
 func (d *drafter) change(line string) { d.Changed = once(d.Changed, line) }
 func (d *drafter) guess(line string)  { d.Guessed = once(d.Guessed, line) }
 
+// A recipe returns nil for a finding that it does not know.
+type recipe func(*drafter) (*scenario.Editable, error)
+
 // From drafts a scenario for the first finding that one matches.
-func From(picture ingest.Picture) (Draft, error) {
-	findings := picture.Findings()
-	for _, recipe := range []func(*drafter) (*yaml.Node, error){(*drafter).fuse, (*drafter).volume, (*drafter).fromCatalogue} {
+func From(evidence ingest.Picture) (Draft, error) {
+	findings := evidence.Findings()
+	for _, write := range []recipe{(*drafter).fuse, (*drafter).volume, (*drafter).fromCatalogue} {
 		for _, f := range findings {
-			d := &drafter{Picture: picture, finding: f, Draft: Draft{Matched: true, About: fmt.Sprintf("Reproduces %s / %s (%s) on %s.", f.ID, f.Cause, f.Confidence, f.Subject)}}
-			if root, err := recipe(d); root != nil || err != nil {
-				return d.finish(root, err)
+			d := &drafter{Picture: evidence, finding: f}
+			d.Matched = true
+			d.About = fmt.Sprintf("Reproduces %s / %s (%s) on %s.", f.ID, f.Cause, f.Confidence, f.Subject)
+			s, err := write(d)
+			if err != nil {
+				return Draft{}, err
+			}
+			if s != nil {
+				return d.finish(s)
 			}
 		}
 	}
-	d := &drafter{Picture: picture, Draft: Draft{About: "No scenario matches: the evidence gives no finding. This is a skeleton to fill in."}}
+	d := &drafter{Picture: evidence}
+	d.About = "No scenario matches: the evidence gives no finding. This is a skeleton to fill in."
 	if len(findings) > 0 {
 		d.About = fmt.Sprintf("No scenario matches %s / %s. This is a skeleton to fill in.", findings[0].ID, findings[0].Cause)
 	}
-	return d.finish(render("skeleton.yaml", d.lab(nil)))
-}
-
-// render fills a template, and spreads the JSON in it out as YAML.
-func render[T any](name string, values T) (*yaml.Node, error) {
-	var text bytes.Buffer
-	t, err := template.New(name).Funcs(template.FuncMap{"json": toJSON}).ParseFS(templateFiles, "templates/"+name)
-	if err == nil {
-		err = t.Execute(&text, values)
-	}
+	doc, err := scenario.Parse(skeletonFile, "the skeleton")
 	if err != nil {
-		return nil, err
+		return Draft{}, err
 	}
-	documents, err := yamlfile.Parse(text.Bytes(), name)
-	if err != nil {
-		return nil, err
-	}
-	tidy(documents[0], 0)
-	return documents[0], nil
-}
-
-func toJSON(value reflect.Value) (string, error) {
-	text, err := json.Marshal(value.Interface())
-	return string(text), err
-}
-
-// tidy drops what Go's types add to an object, and keeps on one line only what is short.
-func tidy(node *yaml.Node, depth int) (width int) {
-	if node.Style == yaml.DoubleQuotedStyle && !strings.Contains(node.Value, "$(params.") {
-		node.Style = 0 // the encoder quotes where it must
-	}
-	for _, child := range node.Content {
-		width += tidy(child, depth+1) + 2
-	}
-	if node.Kind == yaml.MappingNode {
-		for _, key := range []string{"status", "resources", "metadata"} {
-			if _, value := yamlfile.Entry(node, key); value != nil && value.Kind == yaml.MappingNode && len(value.Content) == 0 {
-				yamlfile.Remove(node, key)
-			}
-		}
-	}
-	width += len(node.Value)
-	if node.Style == yaml.FlowStyle && width+2*depth > 100 {
-		node.Style = 0
-	}
-	return width
+	skeleton := doc.Edit()
+	skeleton.Spec.Lab.Kind = d.lab(nil)
+	return d.finish(skeleton)
 }
 
 // Notes lists what was kept, changed and guessed.
 func (d Draft) Notes() string {
-	text := d.About + "\n"
-	for i, list := range [][]string{d.Kept, d.Changed, d.Guessed} {
+	text := printable(d.About) + "\n"
+	add := func(title string, list []string) {
 		if len(list) > 0 {
-			text += "\n" + []string{"Kept", "Changed", "Guessed"}[i] + ":\n"
+			text += "\n" + title + ":\n"
 		}
 		for _, line := range list {
-			text += "- " + line + "\n"
+			text += "- " + printable(line) + "\n"
 		}
 	}
-	// Names come from a stranger's file, and must stay inside their comment.
+	add("Kept", d.Kept)
+	add("Changed", d.Changed)
+	add("Guessed", d.Guessed)
+	return text
+}
+
+// printable keeps a name from an untrusted file inside its line, and so inside its comment.
+func printable(text string) string {
 	return strings.Map(func(r rune) rune {
-		if r != '\n' && !unicode.IsPrint(r) {
+		if !unicode.IsPrint(r) {
 			return ' '
 		}
 		return r
 	}, text)
 }
 
-func (d *drafter) finish(root *yaml.Node, err error) (Draft, error) {
-	if err != nil {
-		return Draft{}, err
-	}
-	body, err := yamlfile.Encode(root)
+func (d *drafter) finish(s *scenario.Editable) (Draft, error) {
+	body, err := s.Marshal()
 	if err != nil {
 		return Draft{}, err
 	}
 	d.Text = slices.Concat(yamlfile.Comment(d.Notes()), body)
-	if _, err := scenario.Parse(d.Text, "the draft"); err != nil {
-		return Draft{}, fmt.Errorf("the evidence does not make a valid scenario; is a name in it cut or redacted?\n%w", err)
+	doc, err := scenario.Parse(d.Text, "the draft")
+	if err == nil {
+		err = doc.CheckObjects()
+	}
+	if err != nil {
+		return Draft{}, fmt.Errorf("the evidence does not make a valid scenario; if a value in it is cut or redacted, put a plain word in its place\n%w", err)
 	}
 	return d.Draft, nil
 }

@@ -25,15 +25,20 @@ func draftOf(t *testing.T, sample string, edits ...string) Draft {
 	if len(edits) > 0 && edited == string(text) {
 		t.Fatalf("%s has no %q", sample, edits[0])
 	}
-	picture, err := ingest.Read(t.Context(), []string{"-"}, strings.NewReader(edited), ingest.Options{})
-	if err != nil {
-		t.Fatal(err)
-	}
-	draft, err := From(picture)
+	draft, err := draftFrom(t, edited)
 	if err != nil {
 		t.Fatal(err)
 	}
 	return draft
+}
+
+func draftFrom(t *testing.T, text string) (Draft, error) {
+	t.Helper()
+	evidence, err := ingest.Read(t.Context(), []string{"-"}, strings.NewReader(text), ingest.Options{})
+	if err != nil {
+		return Draft{}, err
+	}
+	return From(evidence)
 }
 
 func body(d Draft) string {
@@ -84,10 +89,11 @@ func TestTheDraftFollowsTheEvidence(t *testing.T) {
 			has: []string{"terminationGracePeriodSeconds: 30"}, notesContain: "from 600s to 30s"},
 		"large requests": {sample: "stuck-pod.yaml", edits: []string{"      requests:\n", "      requests:\n        memory: 900Gi\n"},
 			has: []string{"memory: 32Mi"}, hasNot: []string{"900Gi"}, notesContain: "from 900Gi to 32Mi"},
-		"no Kueue": {sample: "stuck-pod.yaml", edits: []string{"kueue.x-k8s.io/", "example.com/"}, has: []string{"delete:"}, hasNot: []string{"suspend:"}},
-		"redacted": {sample: "redacted-issue.md", has: []string{"cause: dead-fuse-mount"}},
-		"a key":    {sample: "secret-key-events.txt", has: []string{"cause: missing-key", "key: authorized_keys", "secretName: allreduce-g-ssh"}},
-		"a drain":  {sample: "kill-task-failed.txt", has: []string{"slurm:", "cause: kill-task-failed"}, notesContain: "n1 is worker-1"},
+		"no Kueue":    {sample: "stuck-pod.yaml", edits: []string{"kueue.x-k8s.io/", "example.com/"}, has: []string{"delete:"}, hasNot: []string{"suspend:"}},
+		"redacted":    {sample: "redacted-issue.md", has: []string{"cause: dead-fuse-mount"}},
+		"a key":       {sample: "secret-key-events.txt", has: []string{"cause: missing-key", "key: authorized_keys", "secretName: allreduce-g-ssh"}},
+		"a drain":     {sample: "kill-task-failed.txt", has: []string{"slurm:", "cause: kill-task-failed"}, notesContain: "n1 is worker-1"},
+		"another XID": {sample: "xid-dmesg-dated.log", has: []string{"finding.details.xid == string(params.xid)"}, hasNot: []string{`== "48"`}, notesContain: "- XID "},
 		"lost GPUs": {sample: "gres-drain-scontrol.txt", edits: []string{"(0 < 4)", "(6 < 8)"},
 			has: []string{"seq 6 7", "gpus: 8"}, notesContain: "slurm 24.05.4 to Debian 13's"},
 	} {

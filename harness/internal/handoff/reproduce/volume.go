@@ -1,27 +1,22 @@
 package reproduce
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"regexp"
 	"slices"
 	"strings"
 
-	"go.yaml.in/yaml/v3"
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/validation"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-)
 
-type volumeShape struct {
-	labShape
-	Name, Summary, Cause string
-	// Present is there from the start, and Missing is what would let the pod start.
-	Present, Missing []client.Object
-	Job              *batchv1.Job
-}
+	"github.com/wedge/wedge/harness/internal/scenario"
+)
 
 var (
 	volumeInMessage = regexp.MustCompile(`for volume "([^"]+)"`)
@@ -34,13 +29,13 @@ type need struct {
 	keys       []string
 }
 
-func (d *drafter) volume() (*yaml.Node, error) {
+func (d *drafter) volume() (*scenario.Editable, error) {
 	if d.finding.ID != "volume-mount-failed" || !slices.Contains([]string{"missing-configmap", "missing-secret", "missing-key", "missing-claim"}, d.finding.Cause) {
 		return nil, nil
 	}
 	pod := d.pod()
-	key := d.finding.Details["key"]
-	culprit := d.culprit(pod)
+	key := d.missingKey()
+	culprit := d.culprit(pod, key)
 	needs := map[string]*need{}
 	spec := d.standIn(pod, func(v corev1.Volume) corev1.VolumeSource {
 		n, source := needOf(v)
@@ -54,28 +49,70 @@ func (d *drafter) volume() (*yaml.Node, error) {
 		needs[n.kind+"/"+n.name] = n
 		return source
 	})
-	shape := volumeShape{labShape: d.lab(pod), Name: appName(pod) + "-missing-volume", Cause: d.finding.Cause, Job: jobOf(appName(pod), spec),
-		Summary: fmt.Sprintf("A pod never starts, because the %s %s does not exist.", culprit.kind, culprit.name)}
+	cause := fmt.Sprintf("the %s %s does not exist", culprit.kind, culprit.name)
+	var present, missing []client.Object
 	for _, id := range slices.Sorted(maps.Keys(needs)) {
 		n := *needs[id]
 		if n.kind != culprit.kind || n.name != culprit.name {
-			shape.Present = append(shape.Present, n.objects()...)
+			present = append(present, n.objects()...)
 			continue
 		}
-		shape.Missing = n.objects()
+		missing = n.objects()
 		if d.finding.Cause == "missing-key" {
-			shape.Summary = fmt.Sprintf("A pod never starts, because the %s %s has no key %s.", n.kind, n.name, key)
+			cause = fmt.Sprintf("the %s %s has no key %s", n.kind, n.name, key)
 			n.keys = slices.DeleteFunc(slices.Clone(n.keys), func(k string) bool { return k == key })
-			shape.Present = append(shape.Present, n.objects()...)
+			present = append(present, n.objects()...)
 		}
 	}
-	d.keep("the cause: " + strings.TrimSuffix(strings.TrimPrefix(shape.Summary, "A pod never starts, because "), "."))
+	d.keep("the cause: " + cause)
 	d.change("what the volumes hold is made up")
-	return render("volume.yaml", shape)
+	s, err := d.missingVolume(jobOf(appName(pod), spec), present, missing)
+	s.Spec.Summary = "A pod never starts, because " + cause + "."
+	s.Spec.Lab.Kind = d.lab(pod)
+	return s, err
+}
+
+const volumeIsMissing = `pods.exists(p, p.phase == "Pending" && (
+  events.exists(e, e.reason == "FailedMount" && e.message.matches("not found|non-existent")) ||
+  has(p.object().status.conditions) && p.object().status.conditions.exists(c, has(c.message) && c.message.matches("persistentvolumeclaim .+ not found"))))`
+
+// missingVolume takes what is there from the start, and what would let the pod start.
+func (d *drafter) missingVolume(job *batchv1.Job, present, missing []client.Object) (*scenario.Editable, error) {
+	prepare, presentErr := applying(present...)
+	supply, missingErr := applying(missing...)
+	start, jobErr := applying(job)
+	var given []scenario.Step
+	if len(present) > 0 {
+		given = append(given, prepare)
+	}
+	given = append(given, scenario.Step{If: &scenario.ParamTest{Source: "!params.missing"}, Args: supply.Args})
+	working := test("pods.exists(p, p.working)")
+	return newScenario(job.Name+"-missing-volume", scenario.Spec{
+		StandIns:     []string{"the containers' programs, and what the volumes hold"},
+		Params:       scenario.Params{"missing": scenario.FlagParam(true)},
+		Thresholds:   scenario.Thresholds{Pending: seconds(6)},
+		Given:        given,
+		When:         []scenario.Step{start},
+		Symptom:      scenario.Symptom{When: test(volumeIsMissing), For: seconds(8)},
+		Healthy:      scenario.Wait{Until: working},
+		Expectations: scenario.Expectations{Findings: []scenario.Finding{{ID: "volume-mount-failed", Cause: d.finding.Cause}}},
+		Control:      scenario.Control{Summary: "Everything that the pod mounts exists.", Params: scenario.Params{"missing": scenario.FlagParam(false)}},
+		Recovered:    &scenario.Wait{Until: working, Within: seconds(90)},
+		Remedies:     []scenario.Remedy{{Name: "supply-it", Risk: "low", Steps: []scenario.Step{supply}, Outcome: scenario.Cleared}},
+	}), errors.Join(presentErr, missingErr, jobErr)
+}
+
+func (d *drafter) missingKey() string {
+	key := d.finding.Details["key"]
+	if d.finding.Cause != "missing-key" || len(validation.IsConfigMapKey(key)) == 0 && plainKey.MatchString(key) {
+		return key
+	}
+	d.guess(fmt.Sprintf("the key is named missing: the API does not take %.40q", key))
+	return "missing"
 }
 
 // culprit returns what is missing, and gives the pod a volume of it unless the evidence shows one.
-func (d *drafter) culprit(pod *corev1.Pod) need {
+func (d *drafter) culprit(pod *corev1.Pod, key string) need {
 	var quoted string
 	for _, item := range d.finding.Evidence {
 		quoted += item.Text + "\n"
@@ -86,12 +123,14 @@ func (d *drafter) culprit(pod *corev1.Pod) need {
 	}
 	kind, name, _ := strings.Cut(d.finding.Details["object"], "/")
 	if !slices.Contains([]string{"configmap", "secret", "persistentvolumeclaim"}, kind) || name == "" {
-		kind = map[bool]string{true: "secret", false: "configmap"}[strings.Contains(quoted, "secret key")]
+		kind = "configmap"
+		if strings.Contains(quoted, "secret key") {
+			kind = "secret"
+		}
 		name = volume
 		d.guess(fmt.Sprintf("the %s is named as its volume, %s", kind, name))
 	}
 	n := need{kind: kind, name: label(name, "object")}
-	key := d.finding.Details["key"]
 	if key != "" {
 		n.keys = []string{key}
 	}
@@ -108,7 +147,8 @@ func (d *drafter) culprit(pod *corev1.Pod) need {
 	if len(pod.Spec.Containers) == 0 {
 		pod.Spec.Containers = []corev1.Container{{Name: "main"}}
 	}
-	if main := &pod.Spec.Containers[0]; !slices.ContainsFunc(main.VolumeMounts, func(m corev1.VolumeMount) bool { return m.Name == volume && !coversTheImage.MatchString(m.MountPath) }) {
+	main := &pod.Spec.Containers[0]
+	if !slices.ContainsFunc(main.VolumeMounts, func(m corev1.VolumeMount) bool { return m.Name == volume && !coversTheImage.MatchString(m.MountPath) }) {
 		main.VolumeMounts = append(main.VolumeMounts, corev1.VolumeMount{Name: volume, MountPath: "/mnt/" + volume})
 	}
 	return n
@@ -120,15 +160,19 @@ func needOf(v corev1.Volume) (n *need, source corev1.VolumeSource) {
 	var optional *bool
 	switch {
 	case v.ConfigMap != nil:
-		n, items, optional = &need{kind: "configmap", name: v.ConfigMap.Name}, v.ConfigMap.Items, v.ConfigMap.Optional
+		n = &need{kind: "configmap", name: v.ConfigMap.Name}
+		items = v.ConfigMap.Items
+		optional = v.ConfigMap.Optional
 	case v.Secret != nil:
-		n, items, optional = &need{kind: "secret", name: v.Secret.SecretName}, v.Secret.Items, v.Secret.Optional
+		n = &need{kind: "secret", name: v.Secret.SecretName}
+		items = v.Secret.Items
+		optional = v.Secret.Optional
 	case v.PersistentVolumeClaim != nil:
 		n = &need{kind: "persistentvolumeclaim", name: v.PersistentVolumeClaim.ClaimName}
 	default:
 		return nil, source
 	}
-	n.name = label(n.name, "object")
+	n.name = label(foldedLines.ReplaceAllString(n.name, ""), "object")
 	for _, item := range items {
 		if plainKey.MatchString(item.Key) {
 			n.keys = append(n.keys, item.Key)
@@ -162,7 +206,8 @@ func (n need) objects() []client.Object {
 	for _, key := range n.keys {
 		data[key] = "x"
 	}
-	kind, name := func(kind string) metav1.TypeMeta { return metav1.TypeMeta{APIVersion: "v1", Kind: kind} }, metav1.ObjectMeta{Name: n.name}
+	kind := func(kind string) metav1.TypeMeta { return metav1.TypeMeta{APIVersion: "v1", Kind: kind} }
+	name := metav1.ObjectMeta{Name: n.name}
 	switch n.kind {
 	case "configmap":
 		return []client.Object{&corev1.ConfigMap{TypeMeta: kind("ConfigMap"), ObjectMeta: name, Data: data}}

@@ -2,9 +2,10 @@ package shrink
 
 import (
 	"fmt"
-	"regexp"
+	"path"
 	"slices"
 	"strings"
+	"unicode"
 
 	"go.yaml.in/yaml/v3"
 
@@ -12,89 +13,104 @@ import (
 	"github.com/wedge/wedge/harness/internal/scenario/yamlfile"
 )
 
-// pod finds the cuts in a pod, or a pod's template.
-func (f *finder) pod(owner string, pod *yaml.Node) {
-	spec := entry(pod, "spec")
-	if metadata := entry(pod, "metadata"); entry(metadata, "annotations").Kind != 0 {
-		f.add("the pod's annotations in "+owner, dropKeys(metadata, "annotations"))
+// findInPod leaves the labels, by which steps choose pods, and the grace period, without which a trial is slow.
+func (c *candidate) findInPod(w *workload) {
+	o := w.owner
+	spec := entry(w.pod, "spec")
+	if w.pod != o.tree {
+		c.findInMetadata(o, entry(w.pod, "metadata"), "annotation")
 	}
-	for _, key := range []string{"affinity", "nodeSelector", "tolerations", "priorityClassName", "hostNetwork", "hostPID", "hostIPC", "shareProcessNamespace", "securityContext"} {
-		if entry(spec, key).Kind != 0 {
-			f.add(key+" in "+owner, dropKeys(spec, key))
-		}
+	for _, key := range optionalKeys(spec, "containers", "initContainers", "volumes", "restartPolicy", "terminationGracePeriodSeconds") {
+		c.edit(o, fmt.Sprintf("%s in %s", key, o), detail, dropKey(spec, key))
 	}
-	all := slices.Concat(entry(spec, "initContainers").Content, entry(spec, "containers").Content)
+	where := ""
+	if len(c.workloads) > 1 {
+		where = " in " + o.String()
+	}
 	for _, key := range []string{"initContainers", "containers"} {
 		list := entry(spec, key)
 		for i, container := range list.Content {
-			name := entry(container, "name").Value
+			name := entry(container, "name").Value + where
 			if key == "initContainers" || i > 0 {
-				f.add("the container "+name, dropItems(list, container))
+				c.edit(o, "the container "+name, mechanism, dropItem(list, container))
 			}
-			f.container(name, container)
+			c.findInContainer(o, name, container)
 		}
 	}
 	for _, volume := range entry(spec, "volumes").Content {
-		what := "the volume " + entry(volume, "name").Value
-		f.add(what, dropItems(entry(spec, "volumes"), volume))
-		for _, container := range all {
-			for _, mount := range entry(container, "volumeMounts").Content {
-				if entry(mount, "name").Value == entry(volume, "name").Value {
-					f.add(what, dropItems(entry(container, "volumeMounts"), mount))
+		name := entry(volume, "name").Value
+		what := "the volume " + name + where
+		c.edit(o, what, mechanism, dropItem(entry(spec, "volumes"), volume))
+		for _, container := range slices.Concat(entry(spec, "initContainers").Content, entry(spec, "containers").Content) {
+			mounts := entry(container, "volumeMounts")
+			for _, mount := range mounts.Content {
+				if entry(mount, "name").Value == name {
+					c.edit(o, what, mechanism, dropItem(mounts, mount))
 				}
 			}
 		}
 	}
 }
 
-func (f *finder) container(name string, container *yaml.Node) {
-	// Probes stay: like waits, they only keep the order of things.
-	for _, key := range []string{"lifecycle", "env", "envFrom"} {
-		if entry(container, key).Kind != 0 {
-			f.add(fmt.Sprintf("the %s of %s", strings.Replace(key, "lifecycle", "hooks", 1), name), dropKeys(container, key))
+// Probes stay: like waits, they only keep the order of things.
+var essentialInContainer = []string{
+	"name", "image", "command", "args", "restartPolicy", "resources", "volumeMounts", "startupProbe", "readinessProbe",
+}
+
+func (c *candidate) findInContainer(o *object, name string, container *yaml.Node) {
+	for _, key := range optionalKeys(container, essentialInContainer...) {
+		switch key {
+		case "lifecycle":
+			c.edit(o, "the hooks of "+name, mechanism, dropKey(container, key))
+		case "securityContext":
+			c.edit(o, "the securityContext of "+name, mechanism, dropKey(container, key))
+		default:
+			c.edit(o, fmt.Sprintf("the %s of %s", key, name), detail, dropKey(container, key))
 		}
 	}
 	for _, key := range []string{"limits", "requests"} {
 		amounts := entry(container, "resources", key)
-		for resource := range yamlfile.Pairs(amounts) {
-			what := "the " + resource.Value + " of " + name
-			if resource.Value == string(evidence.GPUResource) {
+		for _, resource := range optionalKeys(amounts) {
+			what := fmt.Sprintf("the %s of %s", resource, name)
+			if resource == string(evidence.GPUResource) {
 				what = "the GPUs of " + name
 			}
-			f.add(what, dropKeys(amounts, resource.Value))
+			c.edit(o, what, detail, dropKey(amounts, resource))
 		}
 	}
 	for _, mount := range entry(container, "volumeMounts").Content {
 		if propagation := entry(mount, "mountPropagation").Value; propagation != "" {
-			f.add(propagation+" propagation in "+name, dropKeys(mount, "mountPropagation"))
+			c.edit(o, propagation+" propagation in "+name, mechanism, dropKey(mount, "mountPropagation"))
 		}
 		if entry(mount, "subPath").Value != "" {
-			f.add("the subPaths of "+name, withoutSubPath(container, mount))
+			c.edit(o, "the subPaths of "+name, detail, func() { dropSubPath(container, mount) })
 		}
 	}
 }
 
-// withoutSubPath mounts the whole volume, and has the container's command look for the same files where they now are.
-func withoutSubPath(container, mount *yaml.Node) func(twins) {
-	at := strings.TrimSuffix(entry(mount, "mountPath").Value, "/")
-	subPath := entry(mount, "subPath").Value
-	uses := regexp.MustCompile(`(^|[^\w/.-])` + regexp.QuoteMeta(at) + `($|[^\w.-])`)
-	return func(t twins) {
-		yamlfile.Remove(t[mount], "subPath")
-		for _, word := range slices.Concat(entry(container, "command").Content, entry(container, "args").Content) {
-			t[word].Value = uses.ReplaceAllString(t[word].Value, "${1}"+strings.ReplaceAll(at+"/"+subPath, "$", "$$")+"${2}")
-		}
+// dropSubPath mounts the whole volume, and has that container's command look for the same files where they now are.
+func dropSubPath(container, mount *yaml.Node) {
+	from := path.Clean(entry(mount, "mountPath").Value)
+	to := path.Join(from, entry(mount, "subPath").Value)
+	yamlfile.Remove(mount, "subPath")
+	for _, word := range slices.Concat(entry(container, "command").Content, entry(container, "args").Content) {
+		word.Value = movePaths(word.Value, from, to)
 	}
 }
 
-// prune removes the keys that cuts have emptied, and that nothing needs empty.
-func prune(node *yaml.Node) {
-	for _, child := range node.Content {
-		prune(child)
+// movePaths changes each path in a command that is the folder, or is under it.
+func movePaths(command, from, to string) string {
+	endsPath := func(r rune) bool {
+		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("/._-", r)
 	}
-	for _, key := range []string{"limits", "requests", "resources", "volumeMounts", "volumes", "initContainers", "given"} {
-		if value := entry(node, key); value.Kind != 0 && value.Kind != yaml.ScalarNode && len(value.Content) == 0 {
-			yamlfile.Remove(node, key)
+	var moved strings.Builder
+	for word := range strings.FieldsFuncSeq(command, endsPath) {
+		before, after, _ := strings.Cut(command, word)
+		command = after
+		if word == from || strings.HasPrefix(word, from+"/") {
+			word = to + strings.TrimPrefix(word, from)
 		}
+		moved.WriteString(before + word)
 	}
+	return moved.String() + command
 }

@@ -4,13 +4,10 @@ package shrink
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
 	"time"
-
-	"go.yaml.in/yaml/v3"
 
 	"github.com/wedge/wedge/harness/internal/scenario"
 	"github.com/wedge/wedge/harness/internal/scenario/yamlfile"
@@ -22,11 +19,13 @@ type Try func(ctx context.Context, docs []*scenario.Document, arm string) ([]rep
 
 // Result is the smallest scenario that passed, and what became of each part.
 type Result struct {
-	// Text is the scenario. Its head repeats the notes.
+	// Text is the scenario. Its head names the parts that the symptom turns on.
 	Text    []byte
 	Dropped []string
 	// Needed has each part that stayed, with the reason. Untried has those that the budget did not reach.
 	Needed, Untried []string
+	// Rate says how often the symptom comes, if not always.
+	Rate string
 }
 
 // NotReproducedError means that there is nothing to shrink.
@@ -39,178 +38,110 @@ func (e *NotReproducedError) Error() string {
 	return "the scenario does not pass as it is, so there is nothing to shrink: " + e.Why
 }
 
-// A trial is the scenario with some cuts made.
-type trial struct {
-	cuts []int
-	// why is empty if it passed: the symptom and its findings came with the cause, and not without.
-	why     string
-	verdict reports.Verdict
-	// untried is set if the budget ended first, or the host was overloaded.
-	untried bool
-}
-
-type shrinker struct {
-	root *yaml.Node
-	cuts []cut
-	try  Try
-	say  func(string)
-	made int
-}
+// firstRuns go side by side, and show whether the symptom comes every time.
+const firstRuns = 3
 
 // Run stops trying when budget has passed, and returns the best that it has seen pass.
 func Run(ctx context.Context, doc *scenario.Document, budget time.Duration, try Try, say func(string)) (Result, error) {
-	s, err := newShrinker(doc)
-	if err != nil {
-		return Result{}, err
-	}
-	s.try, s.say = try, say
-	start := time.Now()
-	bounded, cancel := context.WithTimeout(ctx, budget)
+	end := time.Now().Add(budget)
+	bounded, cancel := context.WithDeadline(ctx, end)
 	defer cancel()
-	say("running the scenario as it is")
-	first, err := s.run(bounded, [][]int{nil})
+	s := newSearch(doc, try, say)
+	first, err := s.tryUncut(bounded)
 	if err := cmp.Or(err, context.Cause(ctx)); err != nil {
 		return Result{}, err
 	}
-	if first[0].untried {
+	if first.untried {
 		return Result{}, &NotReproducedError{reports.Inconclusive, "its first run could not be judged; give a larger --budget, or stop other work on the host"}
-	} else if first[0].why != "" {
-		return Result{}, &NotReproducedError{first[0].verdict, first[0].why}
 	}
-	// Single cuts are worth little unless there is time left to try them together.
-	singles, stop := context.WithTimeout(bounded, budget-time.Since(start)*5/2)
+	if !first.passed() {
+		return Result{}, &NotReproducedError{first.verdict, first.why}
+	}
+	s.learn(first)
+	// A fault arm that passes is worth nothing unless there is time left for its control.
+	faults, stop := context.WithDeadline(bounded, end.Add(-2*s.controlTime))
 	defer stop()
-	made, outcomes, err := s.search(singles, bounded)
+	err = s.run(faults, bounded)
 	if err := cmp.Or(err, context.Cause(ctx)); err != nil {
 		return Result{}, err
 	}
-	return s.result(made, outcomes)
+	return s.result(first)
 }
 
-// newShrinker keeps the control and fault arms, and the checks that do not count the parts.
-func newShrinker(doc *scenario.Document) (*shrinker, error) {
-	root, err := doc.Inlined()
-	if err != nil {
-		return nil, err
-	}
-	yamlfile.Remove(entry(root, "spec"), "story", "variants", "remedies", "preventions", "recovered", "harm", "then")
-	yamlfile.Remove(entry(root, "spec", "control"), "then")
-	for node := range yamlfile.All(root) {
-		node.HeadComment = ""
-	}
-	// Through text, so that each step has a line of its own.
-	text, err := yamlfile.Encode(root)
-	if err != nil {
-		return nil, err
-	}
-	documents, err := yamlfile.Parse(text, doc.File)
-	bare, bareErr := scenario.Parse(text, doc.File)
-	if err := errors.Join(err, bareErr); err != nil {
-		return nil, err
-	}
-	return &shrinker{root: documents[0], cuts: cutsIn(documents[0], bare.Arms[1])}, nil
-}
-
-// search tries each cut alone, then together. One that kept the set-up from running may have
-// needed another first, as a volume that only a dropped GPU used, so those are tried once more.
-func (s *shrinker) search(singles, all context.Context) (made []int, outcomes []trial, err error) {
-	outcomes = make([]trial, len(s.cuts))
-	var open []int
-	for i := range s.cuts {
-		open = append(open, i)
-	}
-	for round := 0; round < 2 && len(open) > 0; round++ {
-		var sets [][]int
-		for _, i := range open {
-			sets = append(sets, append(slices.Clone(made), i))
-		}
-		s.say(fmt.Sprintf("trying without each of %d parts", len(open)))
-		trials, err := s.run(singles, sets)
+// tryUncut gives a symptom that comes only sometimes as many runs as a cut could get.
+func (s *search) tryUncut(ctx context.Context) (outcome, error) {
+	var last outcome
+	for {
+		s.say(fmt.Sprintf("running the scenario as it is, %d times", firstRuns))
+		outcomes, err := s.judge(ctx, ctx, []trial{{runs: firstRuns, controlRuns: 1}})
 		if err != nil {
-			return nil, nil, err
+			return outcome{}, err
 		}
-		var passed, blocked []int
-		for n, i := range open {
-			if round == 0 || !trials[n].untried {
-				outcomes[i] = trials[n]
-			}
-			if !trials[n].untried && trials[n].why == "" {
-				passed = append(passed, i)
-			} else if trials[n].verdict == reports.Inconclusive {
-				blocked = append(blocked, i)
-			}
+		o := outcomes[0]
+		if o.untried && last.misses > 0 {
+			return last, nil
 		}
-		open = blocked
-		if len(passed) == 0 {
-			open = slices.DeleteFunc(open, func(i int) bool { return !outcomes[i].untried })
-			continue
+		allMissed := o.misses == firstRuns
+		o.misses += last.misses
+		if !allMissed || o.misses >= mostRuns {
+			return o, nil
 		}
-		if made, err = s.join(all, append(made, passed[0]), passed[1:], outcomes); err != nil {
-			return nil, nil, err
-		}
+		last = o
 	}
-	return made, outcomes, nil
 }
 
-// join adds as many of more to made as pass together, by halving.
-func (s *shrinker) join(ctx context.Context, made, more []int, outcomes []trial) ([]int, error) {
-	if len(more) == 0 {
-		return made, nil
-	}
-	s.say(fmt.Sprintf("trying without %d parts together", len(made)+len(more)))
-	trials, err := s.run(ctx, [][]int{slices.Concat(made, more)})
-	switch {
-	case err != nil:
-		return nil, err
-	case !trials[0].untried && trials[0].why == "":
-		return trials[0].cuts, nil
-	case trials[0].untried || len(more) == 1:
-		for _, i := range more {
-			outcomes[i] = trials[0]
-		}
-		return made, nil
-	}
-	if made, err = s.join(ctx, made, more[:len(more)/2], outcomes); err != nil {
-		return nil, err
-	}
-	return s.join(ctx, made, more[len(more)/2:], outcomes)
-}
-
-func (s *shrinker) text(cuts []int, name string) ([]byte, error) {
-	root, twins := yamlfile.Clone(s.root)
-	for _, i := range cuts {
-		s.cuts[i].make(twins)
-	}
-	prune(root)
-	if name != "" {
-		entry(root, "metadata", "name").Value = name
-	}
-	return yamlfile.Encode(root)
-}
-
-func (s *shrinker) result(made []int, outcomes []trial) (r Result, err error) {
+func (s *search) result(first outcome) (Result, error) {
+	var r Result
+	var decisive []string
 	for i, c := range s.cuts {
+		refusal, isRefused := s.refused[i]
 		switch {
-		case slices.Contains(made, i):
+		case slices.Contains(s.made, i):
 			r.Dropped = append(r.Dropped, c.what)
-		case outcomes[i].untried:
+		case !isRefused:
 			r.Untried = append(r.Untried, c.what)
 		default:
-			r.Needed = append(r.Needed, c.what+": without it, "+outcomes[i].why)
+			r.Needed = append(r.Needed, c.what+": without it, "+refusal.why)
+			if refusal.verdict == reports.Fail && c.kind != wholeStep {
+				decisive = append(decisive, c.what)
+			}
 		}
 	}
-	body, err := s.text(made, "")
-	r.Text = slices.Concat(yamlfile.Comment(r.Notes()), body)
+	if s.runs > fewestRuns {
+		r.Rate = fmt.Sprintf("The symptom comes only sometimes, so each part was given up to %d runs. At the start it came in %d of %d.",
+			s.runs, first.shown, first.shown+first.misses)
+	}
+	c := newCandidate(s.original)
+	orphans, err := c.without(s.made)
+	if err != nil {
+		return r, err
+	}
+	for _, name := range orphans {
+		r.Dropped = append(r.Dropped, "the object "+name+", which nothing refers to any more")
+	}
+	c.dropUnusedNames()
+	head := r.Rate
+	if len(decisive) > 0 {
+		head = strings.TrimSpace("Necessary: " + strings.Join(decisive, "; ") + ".\n" + head)
+	}
+	body, err := c.Marshal()
+	r.Text = slices.Concat(yamlfile.Comment(head), body)
 	return r, err
 }
 
 // Notes lists what proved necessary, and what did not.
 func (r Result) Notes() string {
 	var sections []string
-	for i, list := range [][]string{r.Needed, r.Dropped, r.Untried} {
+	if r.Rate != "" {
+		sections = append(sections, r.Rate+"\n")
+	}
+	add := func(title string, list []string) {
 		if len(list) > 0 {
-			sections = append(sections, []string{"Necessary", "Not needed, and dropped", "Kept untried, since the budget ended or the host was overloaded"}[i]+":\n- "+strings.Join(list, "\n- ")+"\n")
+			sections = append(sections, title+":\n- "+strings.Join(list, "\n- ")+"\n")
 		}
 	}
+	add("Necessary", r.Needed)
+	add("Not needed, and dropped", r.Dropped)
+	add("Kept untried, since the budget ended or the host was overloaded", r.Untried)
 	return strings.Join(sections, "\n")
 }

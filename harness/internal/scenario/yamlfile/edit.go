@@ -1,7 +1,6 @@
 package yamlfile
 
 import (
-	"bytes"
 	"iter"
 	"slices"
 	"strings"
@@ -18,33 +17,19 @@ func walk(node *yaml.Node, yield func(*yaml.Node) bool) bool {
 	return yield(node) && !slices.ContainsFunc(node.Content, func(child *yaml.Node) bool { return !walk(child, yield) })
 }
 
-// Clone copies a tree. twins maps each of its nodes to the copy's.
-func Clone(root *yaml.Node) (clone *yaml.Node, twins map[*yaml.Node]*yaml.Node) {
-	twins = map[*yaml.Node]*yaml.Node{}
-	var copyOf func(*yaml.Node) *yaml.Node
-	copyOf = func(node *yaml.Node) *yaml.Node {
-		twin := *node
-		twin.Content, twins[node] = nil, &twin
-		for _, child := range node.Content {
-			twin.Content = append(twin.Content, copyOf(child))
-		}
-		return &twin
+// Clone copies a tree.
+func Clone(node *yaml.Node) *yaml.Node {
+	clone := *node
+	clone.Content = nil
+	for _, child := range node.Content {
+		clone.Content = append(clone.Content, Clone(child))
 	}
-	return copyOf(root), twins
+	return &clone
 }
 
 // Text returns a node that is a string, whatever it looks like.
 func Text(value string) *yaml.Node {
 	return &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!str", Value: value}
-}
-
-// Set gives a mapping's key a value.
-func Set(mapping *yaml.Node, key string, value *yaml.Node) {
-	if _, old := Entry(mapping, key); old != nil {
-		*old = *value
-	} else {
-		mapping.Content = append(mapping.Content, Text(key), value)
-	}
 }
 
 // Remove takes keys out of a mapping.
@@ -58,24 +43,20 @@ func Remove(mapping *yaml.Node, keys ...string) {
 	mapping.Content = kept
 }
 
-// Encode writes documents as people indent them.
-func Encode(documents ...*yaml.Node) ([]byte, error) {
-	var text bytes.Buffer
-	encoder := yaml.NewEncoder(&text)
-	encoder.SetIndent(2)
-	for _, document := range documents {
-		if err := encoder.Encode(document); err != nil {
-			return nil, err
+// RemoveEmpty takes out those of the keys whose value is an empty list or mapping.
+func RemoveEmpty(mapping *yaml.Node, keys ...string) {
+	for _, key := range keys {
+		_, value := Entry(mapping, key)
+		if value != nil && value.Kind != yaml.ScalarNode && len(value.Content) == 0 {
+			Remove(mapping, key)
 		}
 	}
-	err := encoder.Close()
-	return text.Bytes(), err
 }
 
 // Comment makes each line of a text one.
 func Comment(text string) (comment []byte) {
 	for line := range strings.Lines(text) {
-		comment = append(append(comment, strings.TrimSpace("# "+line)...), '\n')
+		comment = append(comment, strings.TrimSpace("# "+line)+"\n"...)
 	}
 	return comment
 }

@@ -124,7 +124,7 @@ var (
 	// What copying from a page or a chat leaves, and YAML's own message does not name.
 	pasteMarks = []struct {
 		pattern *regexp.Regexp
-		mend    string
+		fix     string
 	}{
 		{regexp.MustCompile("(?m)^```"), "is a Markdown fence; remove it"},
 		{regexp.MustCompile(`(?m)^ *\t`), "is indented with a tab; use spaces"},
@@ -141,7 +141,7 @@ func syntaxError(name string, text []byte, err error) error {
 	hint := "check the indentation, and quote any value that holds `: ` or starts with punctuation"
 	for _, mark := range pasteMarks {
 		if at := mark.pattern.FindIndex(text); at != nil {
-			hint = fmt.Sprintf("line %d %s", 1+bytes.Count(text[:at[0]], []byte("\n")), mark.mend)
+			hint = fmt.Sprintf("line %d %s", 1+bytes.Count(text[:at[0]], []byte("\n")), mark.fix)
 			break
 		}
 	}

@@ -4,7 +4,7 @@ metadata: {name: my-incident}
 spec:
   summary: Say here what goes wrong, in one sentence.
   lab:
-    kind: {workers: 1, gpus: {{json .GPUs}}, versions: {{json .Versions}}}
+    kind: {workers: 1}
   given:
     - apply: {file: "builtin:queues/gpu.yaml", with: {gpus: 8}}
     # Put your own workload here.
