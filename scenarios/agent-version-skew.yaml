@@ -11,6 +11,7 @@ spec:
     only when it starts.
   standIns:
     - "Thorium's server, operator and agent: shell scripts that log the real agent's fields, in its colours"
+  strictFindings: true
   lab:
     kind: {workers: 1}
   params: {version: 1.6.0}

@@ -12,6 +12,7 @@ spec:
     The crash needs an image of your own: --set image=NAME.
   standIns:
     - "the GPU: a named resource, with no device behind it"
+  strictFindings: true
   lab:
     condor:
       workers: 1

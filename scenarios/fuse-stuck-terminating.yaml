@@ -15,6 +15,7 @@ spec:
   standIns:
     - "the bucket and gcsfuse: a folder, served through the kernel's real FUSE"
     - "the trainer: it reads and checkpoints, but computes nothing"
+  strictFindings: true
   lab:
     kind: {workers: 2, gpus: {model: H200, perNode: 8}}
   params: {cycles: 3, unmount: -u, daemon: wedge-agent bucketfs, blocked: false}
@@ -51,11 +52,11 @@ spec:
     - note: stuck pods pile up beside the two that run
       wait: size(stuck) == 2 * params.cycles && size(training) == 2
     - note: both containers of each exited 137, and no finalizer holds it
-      wait: stuck.all(p, p.containers.all(c, c.exitCode == 137) && !has(p.object().metadata.finalizers))
+      wait: size(stuck) > 0 && stuck.all(p, p.containers.all(c, c.exitCode == 137) && !has(p.object().metadata.finalizers))
     - note: the API answers "unable to retrieve container logs"
-      wait: stuck.all(p, p.logError.startsWith("unable to retrieve container logs"))
+      wait: size(stuck) > 0 && stuck.all(p, p.logError.startsWith("unable to retrieve container logs"))
     - note: the run folder has those logs
-      wait: stuck.all(p, p.log.contains("finished step"))
+      wait: size(stuck) > 0 && stuck.all(p, p.log.contains("finished step"))
     - note: Kueue itself evicted the Job each time
       wait: workloads.exists(w, w.evictions == params.cycles && w.object().status.admission.podSetAssignments.all(a, has(a.topologyAssignment)))
 

@@ -12,6 +12,7 @@ spec:
   standIns:
     - "the bucket and its driver: a folder, served through the kernel's real FUSE"
     - "the trainer: it holds its GPUs and checkpoints, but computes nothing"
+  strictFindings: true
   lab:
     kind: {workers: 1}
   thresholds: {overdue: 20s}

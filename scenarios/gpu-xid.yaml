@@ -12,6 +12,7 @@ spec:
   standIns:
     - "the GPU's reset, and the node's reboot: a restart of its container"
     - "the trainer: it fails on a broken GPU, but computes nothing"
+  strictFindings: true
   lab:
     kind: {workers: 1}
   params: {xid: 48}

@@ -12,6 +12,7 @@ spec:
     - "the cloud provider and its hosts: GKE's labels, and a node's container killed and started"
     - "the bucket: a folder, served through the kernel's real FUSE"
     - "the trainer: its workers really meet at barriers, and checkpoint, but compute nothing"
+  strictFindings: true
   lab:
     kind:
       workers: 1
@@ -38,7 +39,7 @@ spec:
           - startNode: {labels: cloud.google.com/gce-topology-host=host-a}
           - wait: jobsets[0].restarts > remembered.restarts && size(training) == 2
 
-  symptom: {when: "jobsets[0].restarts >= params.failures", for: 1s}
+  symptom: {when: "jobsets[0].restarts >= params.failures && size(onBadHost) > 0", for: 1s}
   healthy: size(training) == 2
   findings:
     - &hostFailure {id: jobset-interrupted, cause: host-failure, where: finding.details.host == "host-a"}

@@ -12,6 +12,7 @@ spec:
     - "the cloud provider: GKE's labels and taint, and evictions through the API"
     - "the bucket: a folder, served through the kernel's real FUSE"
     - "the trainer: its workers really meet at barriers, and checkpoint, but compute nothing"
+  strictFindings: true
   lab:
     kind:
       workers: 2

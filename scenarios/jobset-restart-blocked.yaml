@@ -14,6 +14,7 @@ spec:
   standIns:
     - "the bucket: a folder, served through the kernel's real FUSE"
     - "the trainer: its workers really meet at barriers, and checkpoint, but compute nothing"
+  strictFindings: true
   lab:
     kind: {workers: 1}
   thresholds: {settle: 3s, overdue: 10s}

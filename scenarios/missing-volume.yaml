@@ -8,6 +8,7 @@ spec:
     The pod stays in ContainerCreating while kubelet retries a ConfigMap, a Secret or
     one of their keys. With a missing claim it is not even scheduled. To its owner
     each looks like a job that is waiting its turn.
+  strictFindings: true
   lab:
     kind: {workers: 1}
   params: {missing: configmap}

@@ -10,6 +10,7 @@ spec:
     nothing for the tenant whose own jobs are the load.
   standIns:
     - "the trainer: it holds its GPUs, but computes nothing"
+  strictFindings: true
   lab:
     kind: {workers: 1}
   params: {admission: NoAdmissionFairSharing}

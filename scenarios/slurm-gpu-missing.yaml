@@ -10,6 +10,7 @@ spec:
     is no cure: the GPU has to come back first.
   standIns:
     - "the GPUs: device files, which slurmd's start script lists in place of AutoDetect"
+  strictFindings: true
   lab:
     slurm: {workers: 1, gpus: 4}
   let:

@@ -12,6 +12,7 @@ spec:
   standIns:
     - "the report's hung NFS mount: a real FUSE mount whose daemon stops answering"
     - "a node's reboot: a restart of its container"
+  strictFindings: true
   lab:
     slurm: {workers: 2}
   let:
@@ -30,7 +31,7 @@ spec:
     - exec: {node: controller, run: scancel --name train}
 
   symptom: {when: node.outOfService && node.reason.startsWith("Kill task failed"), for: 3s, absentFor: 20s}
-  healthy: node.state == ["IDLE"] && slurmJobs.all(j, j.state == "CANCELLED")
+  healthy: node.state == ["IDLE"] && slurmJobs.exists(j, j.state == "CANCELLED")
   findings:
     - id: slurm-node-drained
       cause: kill-task-failed

@@ -10,6 +10,7 @@ spec:
     had drained it: slurmstepd overwrites their reason, so only slurmctld's log can tell.
   standIns:
     - "the report's stalled NFS mount: a real FUSE mount whose daemon stops answering for 18 seconds"
+  strictFindings: true
   lab:
     slurm: {workers: 1, config: UnkillableStepTimeout=$(params.timeout)}
   params: {timeout: 10, administrator: false}
@@ -33,7 +34,7 @@ spec:
     - wait: size(unkillable) == 0 && slurmJobs.all(j, j.state == "CANCELLED")
 
   symptom: {when: node.outOfService && node.reason.startsWith("Kill task failed") && size(unkillable) == 0, for: 3s}
-  healthy: node.state == ["IDLE"]
+  healthy: node.state == ["IDLE"] && slurmJobs.exists(j, j.state == "CANCELLED")
   findings:
     - id: slurm-node-drained
       cause: kill-task-failed

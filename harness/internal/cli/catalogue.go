@@ -60,23 +60,33 @@ func listCommand() *cobra.Command {
 }
 
 func validateCommand() *cobra.Command {
-	return &cobra.Command{
-		Use: "validate FILE...", Short: "Check scenarios, and the files that they apply, without a cluster", ValidArgsFunction: completeScenario,
-		RunE: func(cmd *cobra.Command, files []string) (problems error) {
-			if len(files) == 0 {
-				return errors.New("name the scenario files to check: wedge validate FILE")
+	cmd := &cobra.Command{Use: "validate FILE...", Short: "Check scenarios, and the files that they apply, without a cluster", ValidArgsFunction: completeScenario}
+	strict := cmd.Flags().Bool("strict", false, "refuse checks that cannot fail, where it would only warn of them")
+	cmd.RunE = func(cmd *cobra.Command, files []string) (problems error) {
+		if len(files) == 0 {
+			return errors.New("name the scenario files to check: wedge validate FILE")
+		}
+		for _, file := range files {
+			doc, err := scenario.Load(file)
+			if err == nil {
+				err = doc.CheckObjects()
 			}
-			for _, file := range files {
-				doc, err := scenario.Load(file)
-				if err == nil {
-					err = doc.CheckObjects()
-				}
-				problems = errors.Join(problems, err)
-				if err == nil {
-					fmt.Fprintf(cmd.OutOrStdout(), "ok: %s, with %d arms\n", doc.Metadata.Name, len(doc.Arms))
-				}
+			if err == nil && *strict {
+				err = errors.Join(doc.Warnings()...)
 			}
-			return problems
-		},
+			problems = errors.Join(problems, err)
+			if err == nil {
+				printWarnings(cmd, doc)
+				fmt.Fprintf(cmd.OutOrStdout(), "ok: %s, with %d arms\n", doc.Metadata.Name, len(doc.Arms))
+			}
+		}
+		return problems
+	}
+	return cmd
+}
+
+func printWarnings(cmd *cobra.Command, doc *scenario.Document) {
+	for _, warning := range doc.Warnings() {
+		fmt.Fprintln(cmd.ErrOrStderr(), "warning:", warning)
 	}
 }

@@ -114,6 +114,9 @@ func runCommand() *cobra.Command {
 		if err := options.Check(); err != nil {
 			return err
 		}
+		for _, entry := range options.Entries {
+			printWarnings(cmd, entry.Document)
+		}
 		if options.Entries, err = shardOf(run.Repeated(options.Entries, repeat), options.Shard); err != nil {
 			return err
 		}

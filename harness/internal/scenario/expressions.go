@@ -14,7 +14,10 @@ import (
 // CEL expressions, which differ in what they may read and give.
 type (
 	// A Test reads the lab's state, and is true or false.
-	Test struct{ *condition.Expr }
+	Test struct {
+		*condition.Expr
+		At Place
+	}
 	// A ParamTest reads only parameters.
 	ParamTest struct {
 		Holds bool
@@ -30,6 +33,7 @@ type (
 )
 
 func (v *Test) read(d *decoder, node *yaml.Node) (err error) {
+	v.At = Place{File: d.file, Line: node.Line}
 	v.Expr, err = d.state.CompileTest(node.Value)
 	return err
 }

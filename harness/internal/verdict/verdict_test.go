@@ -52,10 +52,12 @@ func TestArm(t *testing.T) {
 		"a pass on an overloaded host":    {with(history.Entry{Overload: "busy"}), reports.Pass},
 		"a failure on a full disk":        {with(failedCheck, history.Entry{HostFailure: "full"}), reports.Inconclusive},
 		"a snag in the clean-up":          {with(trouble), reports.Inconclusive},
+		"harm on an overloaded host":      {with(history.Entry{Check: &reports.Check{}, Timeless: true}, history.Entry{Overload: "busy"}), reports.Fail},
+		"a failure after a lapse":         {with(history.Entry{Fault: &history.Fault{Lapsed: "killed"}}, failedCheck), reports.Inconclusive},
 		"cut off":                         {good[:4], reports.Inconclusive},
 		"never run":                       {nil, reports.Inconclusive},
 	} {
-		if got := Arm(history.PlannedArm{}, test.entries); got.Verdict != test.want {
+		if got := readArm(history.PlannedArm{}, test.entries).judge(); got.Verdict != test.want {
 			t.Errorf("%s: got %s, want %s: %+v", name, got.Verdict, test.want, got)
 		}
 	}
@@ -64,7 +66,7 @@ func TestArm(t *testing.T) {
 func TestAFindingKeepsItsLatestDetails(t *testing.T) {
 	later := finding("mount", reports.Likely)
 	later.Finding.Details = map[string]string{"newest": "train-0-b"}
-	if got := Arm(history.PlannedArm{}, entries{began, found, later}).Findings; len(got) != 1 || got[0].Details["newest"] != "train-0-b" {
+	if got := readArm(history.PlannedArm{}, entries{began, found, later}).judge().Findings; len(got) != 1 || got[0].Details["newest"] != "train-0-b" {
 		t.Errorf("got %+v", got)
 	}
 }
@@ -99,5 +101,16 @@ func TestTheFileAloneGivesTheResult(t *testing.T) {
 	cut, err := history.Read(bytes.NewReader(text[:len(text)-5]))
 	if err != nil || len(cut) != len(whole)-1 || Judge(cut).Verdict != reports.Inconclusive {
 		t.Errorf("a history that was cut off gave %d entries, %s, %v", len(cut), Judge(cut).Verdict, err)
+	}
+}
+
+func TestANewerFindingIsAFalseAlarmOnlyIfTheFileOptsIn(t *testing.T) {
+	newer := history.Entry{Finding: &reports.Finding{ID: "gpu-unhealthy", Cause: "needs-reset"}}
+	released := history.Entry{Finding: &reports.Finding{ID: "gpu-unhealthy", Cause: "xid"}}
+	lenient := history.Entry{Began: &history.Began{AllowsNewer: true}}
+	strict := history.Entry{Began: &history.Began{}}
+	got := []reports.Verdict{SoFar(entries{lenient, newer, ended}), SoFar(entries{lenient, released, ended}), SoFar(entries{strict, newer, ended})}
+	if want := []reports.Verdict{reports.Pass, reports.Fail, reports.Fail}; !slices.Equal(got, want) {
+		t.Errorf("got %v, want %v", got, want)
 	}
 }

@@ -11,7 +11,6 @@ import (
 	"cel.dev/cel-go/common/operators"
 	"cel.dev/cel-go/common/types"
 	"cel.dev/cel-go/common/types/traits"
-	"cel.dev/cel-go/parser"
 )
 
 // An Expr is a checked expression.
@@ -118,6 +117,9 @@ func (x *Expr) operands(e celast.Expr, in Input) (seen []string) {
 	case celast.LiteralKind:
 		return nil
 	case celast.ComprehensionKind:
+		if culprits, found := x.culprits(e, in); found {
+			return []string{culprits}
+		}
 		return x.operands(e.AsComprehension().IterRange(), in)
 	case celast.CallKind:
 		call := e.AsCall()
@@ -137,18 +139,8 @@ func (x *Expr) operands(e celast.Expr, in Input) (seen []string) {
 }
 
 func (x *Expr) part(e celast.Expr, in Input) (text string, value Value) {
-	text, err := parser.Unparse(e, x.ast.NativeRep().SourceInfo(), parser.WrapOnColumn(1<<20))
-	if err != nil {
-		return "a part", types.WrapErr(err)
-	}
-	expr, err := x.env.Compile(text)
-	if err == nil {
-		value, err = expr.Value(in)
-	}
-	if err != nil {
-		return text, types.WrapErr(err)
-	}
-	return text, value
+	text = x.unparse(e)
+	return text, x.evaluate(text, in)
 }
 
 const mostShown = 8
