@@ -20,7 +20,7 @@ var _ = Describe("on Slurm and HTCondor", func() {
 			outcomes[arm.Name] = arm.Outcome
 		}
 		began := regexp.MustCompile(`"began":\{"id":"(wedge-\w+)"`).FindAllStringSubmatch(historyIn(dir)(), -1)
-		Expect(began).To(HaveLen(len(outcomes)))
+		Expect(len(began)).To(BeNumerically(">=", len(outcomes)), "one for each arm, and for each untreated comparison")
 		for _, lab := range began {
 			expectNothingLeftOf(lab[1])
 		}

@@ -110,6 +110,7 @@ var _ = Describe("on a warm kind lab", Ordered, ContinueOnFailure, func() {
 		run(0, folder("after-kill"), "unkillable-mount", "--arm", "abort-fuse")
 	})
 
+	Context("between arms", func() { cleanUpSpecs(lab) })
 	Context("through its kubeconfig alone", func() { kubeconfigSpecs(lab) })
 })
 

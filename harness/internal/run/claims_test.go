@@ -32,7 +32,7 @@ func TestACauseIsComparedWithTheControl(t *testing.T) {
 		"a real cause": {trial{spec: `
 			when: [{cause: true, $ "in 10s drain"}]
 			symptom: {when: drained, for: 2s}`},
-			arms{"fault": passes("appeared after 12 s; absent for 24 s in the control"), "control": passes("")}},
+			arms{"fault": passes("appeared after 12 s; absent for 25 s in the control"), "control": passes("")}},
 		"a timer in every arm": {trial{spec: timer + `
 			when: [{cause: true, $ "true"}]`},
 			arms{"control": fails("it appeared after 28 s"), "fault": passes("in the control too")}},
@@ -69,7 +69,7 @@ func TestAPreventionIsComparedWithTheFault(t *testing.T) {
 			when: [{cause: true, $ "in $(params.delay) drain"}]
 			symptom: {when: drained, for: 3s}
 			preventions: [{name: same, params: {delay: 20s}}, {name: later, params: {delay: 25s}}, {name: never, params: {delay: 24h}}]`,
-	}.expect(t, arms{"same": fails("after 23 s"), "later": fails("after 28 s"), "never": passes("absent for 46 s; appeared after 23 s in the arm fault")})
+	}.expect(t, arms{"same": fails("after 23 s"), "later": fails("after 28 s"), "never": passes("absent for 47 s; appeared after 23 s in the arm fault")})
 }
 
 func TestARemedyIsComparedWithNone(t *testing.T) {

@@ -59,7 +59,7 @@ func TestStepsCompose(t *testing.T) {
 			      - {hangFuse: {node: worker-1}, for: 10s}
 			      - sequence: [wait: drained, stays: {that: drained, for: 9s}]
 			  - wait: {until: '!drained', within: 1ms}`},
-			arms{"fault": passes("fault (11s")}},
+			arms{"fault": passes("fault (10s")}},
 		"a step is undone": {trial{spec: `
 			when: [{cause: true, $ "drain", undo: [$ "resume"]}, {cause: true, wait: drained}, $ "submit"]`}, nil},
 		"a trigger fires on what later steps cause": {trial{spec: `

@@ -69,7 +69,8 @@ func (s *scheduler) run(ctx context.Context, words []string) (status int, err er
 		}
 		s.holds = nil
 	case "in":
-		s.timers = append(s.timers, time.AfterFunc(length, func() { _, _ = s.run(context.Background(), words[2:]) }))
+		// Just off the watcher's own ticks, so that which comes first is never left to chance.
+		s.timers = append(s.timers, time.AfterFunc(length+time.Millisecond, func() { _, _ = s.run(context.Background(), words[2:]) }))
 	default:
 		return 0, fmt.Errorf("the fake lab has no command %q", words[0])
 	}
