@@ -35,8 +35,9 @@ func fillWith(tree *yaml.Node, with Params) {
 		typed := isTyped(node)
 		node.Value = placeholder.ReplaceAllStringFunc(node.Value, func(match string) string {
 			parts := placeholder.FindStringSubmatch(match)
-			scope, name, fallback := parts[1], parts[2], parts[3]
-			if scope != "with" || strings.HasPrefix(match, "$$") {
+			name := parts[2]
+			fallback := parts[3]
+			if parts[1] != "with" || strings.HasPrefix(match, "$$") {
 				return match
 			}
 			value, given := with[name]

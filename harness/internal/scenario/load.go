@@ -183,13 +183,15 @@ func (doc *Document) Params() map[string]string {
 
 func (doc *Document) checkArms() (err error) {
 	doc.files.hostCommands.Clear()
-	if doc.Scenario, err = doc.decode(nil, Bindings{}); err != nil {
+	doc.Scenario, err = doc.decode(nil, Bindings{})
+	if err != nil {
 		return err
 	}
 	doc.Arms = doc.Spec.dueArms()
 	for i, arm := range doc.Arms {
 		if len(arm.Params) > 0 {
-			if doc.Arms[i], err = doc.Bind(i, Bindings{}); err != nil {
+			doc.Arms[i], err = doc.Bind(i, Bindings{})
+			if err != nil {
 				return fmt.Errorf("%w\n(with the params of the arm %q)", err, arm.Name)
 			}
 		}
@@ -212,14 +214,16 @@ func (doc *Document) Bind(index int, bindings Bindings) (Arm, error) {
 func (doc *Document) decode(overrides Params, bindings Bindings) (s Scenario, err error) {
 	d := &decoder{file: doc.File, files: doc.files, params: doc.params, bindings: bindings}
 	for name, value := range overrides {
-		if d.params, err = d.params.override(name, value.Text); err != nil {
+		d.params, err = d.params.override(name, value.Text)
+		if err != nil {
 			return s, err
 		}
 	}
 	_, lab := yamlfile.Entry(doc.root, "spec", "lab")
 	for _, scheduler := range []string{"kind", "slurm", "condor"} {
 		if key, spec := yamlfile.Entry(lab, scheduler); key != nil {
-			d.batch, lab = scheduler != "kind", spec
+			d.batch = scheduler != "kind"
+			lab = spec
 			break
 		}
 	}

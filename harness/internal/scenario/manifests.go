@@ -91,7 +91,8 @@ func (d *decoder) raw(node *yaml.Node) Raw {
 		return raw
 	}
 	var err error
-	if raw.JSON, err = toJSON(node); err != nil {
+	raw.JSON, err = toJSON(node)
+	if err != nil {
 		d.fail(node, err)
 	}
 	return raw

@@ -176,7 +176,8 @@ func (f filler) fill(node *yaml.Node) *yaml.Node {
 
 func (f filler) lookUp(whole string, node *yaml.Node) Param {
 	parts := placeholder.FindStringSubmatch(whole)
-	name, fallback := parts[1]+"."+parts[2], parts[3]
+	name := parts[1] + "." + parts[2]
+	fallback := parts[3]
 	if !isOurs(parts[1], parts[2]) {
 		return text(whole) // a shell's
 	}

@@ -3,6 +3,7 @@ package scenario
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"reflect"
 	"slices"
 	"strconv"
@@ -23,6 +24,12 @@ import (
 // It is no part of Load, since --set may yet supply a value, and --arm may leave an object out.
 func (doc *Document) CheckObjects() error {
 	var problems []error
+	// An operator's webhook may fill in what is missing.
+	hasOperator := doc.Spec.Lab.Kind != nil && len(doc.Spec.Lab.Kind.Install) > 0
+	var excused []field.ErrorType
+	if slices.Contains(slices.Collect(maps.Values(doc.Params())), "") {
+		excused = []field.ErrorType{field.ErrorTypeRequired} // --set may supply it
+	}
 	for _, arm := range doc.Arms {
 		var earlier []string
 		for step := range AllSteps(arm.Steps()) {
@@ -34,9 +41,11 @@ func (doc *Document) CheckObjects() error {
 				name := valueAt(object.Tree, "metadata", "name")
 				// A controller names what it makes after the owner, and applying to that may give only some fields.
 				mayExist := slices.ContainsFunc(earlier, func(owner string) bool { return strings.HasPrefix(name, owner+"-") })
-				// An operator's webhook may fill in what is missing.
-				mayBeCompleted := arm.Lab.Kind != nil && len(arm.Lab.Kind.Install) > 0
-				problems = appendNew(problems, checkRules(object, mayExist || mayBeCompleted))
+				if mayExist || hasOperator {
+					problems = appendNew(problems, checkRules(object, errorsOfAPart))
+				} else {
+					problems = appendNew(problems, checkRules(object, excused))
+				}
 				earlier = append(earlier, name)
 			}
 		}
@@ -54,7 +63,10 @@ func appendNew(problems, more []error) []error {
 	return problems
 }
 
-func checkRules(raw Raw, partial bool) []error {
+// errorsOfAPart are those that an object may have only because the rest of it comes from elsewhere.
+var errorsOfAPart = []field.ErrorType{field.ErrorTypeRequired, field.ErrorTypeNotFound, field.ErrorTypeForbidden}
+
+func checkRules(raw Raw, excused []field.ErrorType) []error {
 	kind := schema.FromAPIVersionAndKind(valueAt(raw.Tree, "apiVersion"), valueAt(raw.Tree, "kind"))
 	object, err := kube.Scheme.New(kind)
 	if err != nil || strings.HasSuffix(kind.Group, ".x-k8s.io") {
@@ -70,8 +82,7 @@ func checkRules(raw Raw, partial bool) []error {
 		return d.problems
 	}
 	for _, problem := range apirules.Check(object) {
-		isOfTheWhole := problem.Type == field.ErrorTypeRequired || problem.Type == field.ErrorTypeNotFound || problem.Type == field.ErrorTypeForbidden
-		if !partial || !isOfTheWhole {
+		if !slices.Contains(excused, problem.Type) {
 			name := strings.ToLower(kind.Kind) + "/" + valueAt(raw.Tree, "metadata", "name")
 			d.fail(nodeAt(raw.Tree, problem.Field), fmt.Errorf("the API would refuse %s: %w", name, problem))
 		}

@@ -70,6 +70,15 @@ func TestObjectsThatCouldRunAreNotRefused(t *testing.T) {
 	}
 }
 
+func TestAValueThatIsLeftToSetIsNotMissing(t *testing.T) {
+	job := strings.ReplaceAll(validJob, "$(images.tools)", "$(params.flag)")
+	withBlank := strings.Replace(sample, "flag: -u,", `flag: "",`, 1)
+	must(t, mustLoad(t, withBlank, job).CheckObjects())
+	if mustLoad(t, withBlank, strings.Replace(job, "name: data, mountPath: /out", "name: xxx, mountPath: /out", 1)).CheckObjects() == nil {
+		t.Error("a blank parameter excused a mount of no volume")
+	}
+}
+
 func TestShippedScenariosApplyValidObjects(t *testing.T) {
 	for _, name := range shipped(t) {
 		doc, err := Load(name)

@@ -34,7 +34,8 @@ func (x *expander) expand(node *yaml.Node, depth int) (*yaml.Node, error) {
 	expanded.Content = make([]*yaml.Node, len(node.Content))
 	for i, child := range node.Content {
 		var err error
-		if expanded.Content[i], err = x.expand(child, depth+1); err != nil {
+		expanded.Content[i], err = x.expand(child, depth+1)
+		if err != nil {
 			return nil, err
 		}
 	}
