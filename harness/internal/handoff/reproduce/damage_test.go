@@ -128,3 +128,58 @@ func TestDamagedEvidenceGivesAValidScenarioOrAClearRefusal(t *testing.T) {
 		}
 	}
 }
+
+func TestEachMountOfADaemonsVolumeMayBeTheRedactedOne(t *testing.T) {
+	const pod = `apiVersion: v1
+kind: Pod
+metadata: {name: train-0, namespace: team, deletionTimestamp: "2026-05-04T09:10:00Z"}
+spec:
+  initContainers:
+  - name: gcsfuse
+    restartPolicy: Always
+    volumeMounts: [{name: %s, mountPath: /mnt/gcs, mountPropagation: Bidirectional}]
+  containers:
+  - name: main
+    volumeMounts:
+    - {name: shm, mountPath: /scratch}
+    - {name: %s, mountPath: /in, subPath: in, readOnly: true}
+    - {name: %s, mountPath: /out, subPath: out}
+  volumes: [{name: shm, emptyDir: {}}, {name: gcs, emptyDir: {}}, {name: trimmed-away, emptyDir: {}}]
+status: {phase: Failed}
+`
+	for redacted := range 3 {
+		names := []string{"gcs", "gcs", "gcs"}
+		names[redacted] = "xxx"
+		draft, err := draftFrom(t, fmt.Sprintf(pod, names[0], names[1], names[2]))
+		if err != nil {
+			t.Fatal(err)
+		}
+		if mounts := mountsOf(podIn(t, draft), "gcs"); len(mounts) != 3 {
+			t.Errorf("%v: only %d mounts are of the daemon's volume:\n%s", names, len(mounts), draft.Notes())
+		}
+	}
+}
+
+// The sample is model-written, with the shape and the damage of the report that Wedge's first scenario came from.
+func TestAReportAsItsAuthorTrimmedItGivesAJobThatTheAPITakes(t *testing.T) {
+	draft, err := draftFrom(t, contentOf(t, "testdata/trimmed-report.md"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	pod := podIn(t, draft)
+	if pod == nil {
+		t.Fatal(draft.Notes())
+	}
+	sidecar := pod.InitContainers[0]
+	if !isSidecar(sidecar) || !strings.Contains(sidecar.Lifecycle.PreStop.Exec.Command[2], `fusermount -u "$point"`) {
+		t.Errorf("the sidecar or its hook is lost:\n%s", draft.Text)
+	}
+	if mounts := mountsOf(pod, sidecar.VolumeMounts[0].Name); len(mounts) != 3 {
+		t.Errorf("only %d mounts are of the daemon's volume:\n%s", len(mounts), draft.Notes())
+	}
+	for _, want := range []string{"model: H200", "completionMode: Indexed", "suspend: job/pretrain"} {
+		if !strings.Contains(body(draft), want) {
+			t.Errorf("it lacks %q:\n%s", want, draft.Text)
+		}
+	}
+}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/wedge/wedge/harness/internal/collect/ingest"
 	"github.com/wedge/wedge/harness/internal/scenario"
+	"github.com/wedge/wedge/reports"
 )
 
 const samples = "../../../../fixtures/evidence"
@@ -136,5 +137,17 @@ func TestAHookIsKeptOnlyIfItCanDoNothingButUnmount(t *testing.T) {
 		if got := new(drafter).hook(c, "/data"); got != want {
 			t.Errorf("%q became %q, want %q", script, got, want)
 		}
+	}
+}
+
+func TestAHungMountKeepsItsPath(t *testing.T) {
+	d := &drafter{finding: reports.Finding{ID: "slurm-node-drained", Cause: "kill-task-failed", Details: map[string]string{"mount": "/lustre/scratch"}}}
+	s, err := d.fromCatalogue()
+	if err != nil {
+		t.Fatal(err)
+	}
+	draft, err := d.finish(s)
+	if err != nil || strings.Contains(body(draft), "/mnt/nfs") || !strings.Contains(body(draft), "--checkpoints /mnt/lustre/scratch") {
+		t.Errorf("%v\n%s", err, draft.Text)
 	}
 }
