@@ -127,7 +127,8 @@ func (w *workload) fails(test ast.Expr) bool {
 		own := w.owner.name + "-"
 		return isText && (field == "name" || field == "job") && !strings.HasPrefix(own, prefix) && !strings.HasPrefix(prefix, own)
 	case operators.Equals, operators.NotEquals:
-		field, literal := call.Args()[0], call.Args()[1]
+		field := call.Args()[0]
+		literal := call.Args()[1]
 		if field.Kind() == ast.LiteralKind {
 			field, literal = literal, field
 		}

@@ -64,7 +64,9 @@ func (s *search) run(faults, controls context.Context) error {
 			others = append(others, i)
 		}
 	}
-	if err := s.drain(faults, controls, slices.Concat(halves(details), split(others))); err != nil {
+	// Of a few steps and mechanisms most are needed, so no half of them would pass.
+	groups := slices.Concat(halves(details), split(others, 2*smallGroup))
+	if err := s.drain(faults, controls, groups); err != nil {
 		return err
 	}
 	return s.drain(faults, controls, s.worthAnotherTry())
@@ -97,8 +99,8 @@ func halves(cuts []int) (groups []group) {
 	return groups
 }
 
-func split(cuts []int) (groups []group) {
-	if len(cuts) > smallGroup {
+func split(cuts []int, mostSingles int) (groups []group) {
+	if len(cuts) > mostSingles {
 		return halves(cuts)
 	}
 	for _, i := range cuts {
@@ -139,7 +141,7 @@ func (s *search) round(faults, controls context.Context, groups []group) (next [
 			next = append(next, g)
 		case o.untried:
 		case len(g.cuts) > 1:
-			next = append(next, split(g.cuts)...)
+			next = append(next, split(g.cuts, smallGroup)...)
 		case o.shown == 0 && o.misses > g.misses && o.misses < s.runs:
 			g.misses = o.misses
 			next = append(next, g)
