@@ -37,7 +37,7 @@ func archiveOf(t *testing.T, members ...member) []byte {
 }
 
 func TestOpenRefuses(t *testing.T) {
-	whole, err := os.ReadFile(packAndOpen(t, Options{Dir: recordRun(t, "seen", run.EntriesOf(load(t, site))...)}).archive)
+	whole, err := os.ReadFile(packAndOpen(t, Options{Dir: recordRun(t, "seen", run.EntriesOf(load(t, teamFiles))...)}).archive)
 	must(t, err)
 	flipped := bytes.Clone(whole)
 	flipped[len(flipped)/2] ^= 1

@@ -21,7 +21,7 @@ func encoded(text string) string { return base64.StdEncoding.EncodeToString([]by
 
 const kubeconfig = "clusters:\n- cluster: {server: 'https://planted.invalid'}\nusers:\n- user: {token: planted-in-kubeconfig}\n"
 
-var site = map[string]string{
+var teamFiles = map[string]string{
 	"scenario.yaml": `apiVersion: wedge/v1alpha1
 kind: Scenario
 metadata: {name: zorblax-outage}
@@ -68,7 +68,7 @@ spec:
 func TestPlantedSecretsNeverGoIn(t *testing.T) {
 	bare := "planted-param planted-flag-1 planted-patch planted-before planted-data planted-string planted-env planted-url-1 planted-script-1 planted-file planted-in-kubeconfig " +
 		encoded("planted-string") + " token=planted-log-1, then planted-log-1\nAuthorization: Bearer planted-header\nand this stays"
-	dir := recordRun(t, bare, run.EntriesOf(load(t, site))...)
+	dir := recordRun(t, bare, run.EntriesOf(load(t, teamFiles))...)
 	writeFiles(t, dir, map[string]string{"lab-logs/join.log": "planted", "zorblax-outage/fault/config": kubeconfig, "notes.txt": "planted"})
 	must(t, os.Symlink(filepath.Join(dir, "notes.txt"), filepath.Join(dir, "zorblax-outage/fault/link.log")))
 	for _, anonymize := range []bool{false, true} {
@@ -93,7 +93,7 @@ func TestPlantedSecretsNeverGoIn(t *testing.T) {
 }
 
 func TestAnonymizedNamesAgreeInEveryFile(t *testing.T) {
-	o := packAndOpen(t, Options{Dir: recordRun(t, "pod zorblax-0 at 10.20.30.40", run.EntriesOf(load(t, site))...), Anonymize: true})
+	o := packAndOpen(t, Options{Dir: recordRun(t, "pod zorblax-0 at 10.20.30.40", run.EntriesOf(load(t, teamFiles))...), Anonymize: true})
 	for name, text := range o.files {
 		if leak := regexp.MustCompile(`(?i).{0,40}(zorblax|initech|quuxer|blorp|10\.20\.30).{0,30}`).FindString(name + "\n" + text); leak != "" {
 			t.Errorf("%s has %s", name, leak)
@@ -132,7 +132,7 @@ func TestEveryBuiltInScenarioCanBePacked(t *testing.T) {
 
 func TestTextStaysTextInTheIssue(t *testing.T) {
 	const markup = "<img src=x> [link](http://x) @someone | cell"
-	files := maps.Clone(site)
+	files := maps.Clone(teamFiles)
 	files["scenario.yaml"] = strings.NewReplacer("Zorblax's trainer", "A "+markup, "{cause: true,", "{cause: true, note: '"+markup+"',").Replace(files["scenario.yaml"])
 	issue := packAndOpen(t, Options{Dir: recordRun(t, "\n```\n# heading\n\x1b[2J"+markup, run.EntriesOf(load(t, files))...)}).files["ISSUE.md"]
 	var fence string
@@ -164,7 +164,7 @@ func TestAMatrixIsPackedWithTheVersionThatHasTheBug(t *testing.T) {
 		must(t, doc.Set(map[string]string{"kueue": release}))
 		entries = append(entries, run.Entry{Document: doc, Matrix: map[string]string{"kueue": release}})
 	}
-	dir := recordRun(t, "seen", append(entries, run.EntriesOf(load(t, site))...)...)
+	dir := recordRun(t, "seen", append(entries, run.EntriesOf(load(t, teamFiles))...)...)
 	o := packAndOpen(t, Options{Dir: dir, Scenario: "kueue-failed-index-quota"})
 	if !o.Reproduced || o.doc.Spec.Lab.Kind.Versions.Kueue != "v0.19.0" || !strings.Contains(o.files["ISSUE.md"], "the first bad one is v0.19.0.\n- The first fixed one is v0.19.1.") {
 		t.Errorf("%+v\n%s", o.doc.Spec.Lab.Kind.Versions, o.files["ISSUE.md"])
@@ -182,7 +182,7 @@ func TestAMatrixIsPackedWithTheVersionThatHasTheBug(t *testing.T) {
 func TestCreateRefusesAndLeavesNothing(t *testing.T) {
 	other, err := scenario.Load("gpu-xid")
 	must(t, err)
-	two := recordRun(t, "seen", run.EntriesOf(load(t, site), other)...)
+	two := recordRun(t, "seen", run.EntriesOf(load(t, teamFiles), other)...)
 	lost := recordRun(t, "seen", run.EntriesOf(other)...)
 	must(t, os.RemoveAll(filepath.Join(lost, "gpu-xid", run.ScenarioFolder)))
 	t.Chdir(t.TempDir())
@@ -223,5 +223,15 @@ func TestABundleThatGitHubWouldRefuseGetsAWarning(t *testing.T) {
 		if len(p.warnings) != warnings {
 			t.Errorf("%d bytes: %q", size, p.warnings)
 		}
+	}
+}
+
+func TestTheIssueFitsGitHubsLimit(t *testing.T) {
+	files := maps.Clone(teamFiles)
+	files["zorblax.yaml"] += "---\napiVersion: v1\nkind: ConfigMap\nmetadata: {name: large}\ndata: {a: " + strings.Repeat("large ", 20_000) + "}\n"
+	o := packAndOpen(t, Options{Dir: recordRun(t, strings.Repeat("seen ", 20_000), run.EntriesOf(load(t, files))...)})
+	issue := o.files["ISSUE.md"]
+	if len(issue) > 65_536 || !strings.Contains(issue, "`RECIPE.md`") || !strings.Contains(issue, "## Environment") || strings.Count(o.files["RECIPE.md"], "large") < 20_000 {
+		t.Errorf("ISSUE.md has %d bytes, and RECIPE.md %d", len(issue), len(o.files["RECIPE.md"]))
 	}
 }
