@@ -229,7 +229,7 @@ func TestAPlaceholderFollowsItsStepUntilTheValueIsChanged(t *testing.T) {
 }
 
 func TestAFreshScenarioIsLaidOutAsAPersonWould(t *testing.T) {
-	ready := Test{CEL("size(all) > 0")}
+	ready := Test{Expr: CEL("size(all) > 0")}
 	e := &Editable{Scenario: Scenario{APIVersion: APIVersion, Kind: "Scenario", Metadata: Metadata{Name: "fresh"}, Spec: Spec{
 		Summary: "A summary.",
 		Lab:     Lab{Kind: &KindLab{Workers: 1}},
