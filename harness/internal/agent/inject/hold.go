@@ -46,6 +46,8 @@ func inject(fault nodeops.Fault) (activeFault, error) {
 	switch {
 	case fault.Shell != nil:
 		return shellFault(*fault.Shell)
+	case fault.Delay != nil:
+		return delayPackets(*fault.Delay)
 	case fault.BusyMount != nil:
 		return busyMount(*fault.BusyMount)
 	case fault.Fuse != nil:

@@ -94,6 +94,8 @@ func undo(fault nodeops.Fault) error {
 	switch {
 	case fault.Shell != nil:
 		return runShell(fault.Shell.Undo)
+	case fault.Delay != nil:
+		return runShell(fault.Delay.Rules.Undo)
 	case fault.Freeze != nil:
 		_, err := signalAll(nodeops.Signal{Pod: *fault.Freeze, Name: "CONT"})
 		return err

@@ -40,6 +40,7 @@ type Fault struct {
 	Fuse      *FuseFault `json:"fuse,omitempty"`
 	Freeze    *Pod       `json:"freeze,omitempty"`
 	Shell     *Shell     `json:"shell,omitempty"`
+	Delay     *Delay     `json:"delay,omitempty"`
 }
 
 // A Shell is a fault that shell commands cause and undo.

@@ -48,6 +48,8 @@ func (w *writer) fault(fault *history.Fault, step takenStep) Step {
 		result = podFault(fault, step.before.Pods[i], step)
 	case kind == "node":
 		result = w.nodeFault(fault, step)
+	case strings.HasPrefix(fault.Target, "traffic "):
+		result = Step{Sentence: describeFault(fault, "the "+fault.Target+", on the node "+fault.Node)}
 	case step.declared.Verb == fault.Verb && len(step.effects) > 1 || fault.Ended:
 		return Step{} // a step with an undo of its own, whose commands are recorded apart
 	default:
