@@ -25,9 +25,11 @@ func Local() Bank { return Bank(cmp.Or(os.Getenv("FAKEGPU_DIR"), DefaultDir)) }
 // A device is one line of the file "devices", which lib/nvml.c parses.
 type device struct {
 	profile
-	uuid           string
-	recovery, lost int
-	eccErrors      uint64
+	uuid     string
+	recovery int
+	// failure is the NVML return code of every query, or 0.
+	failure   int
+	eccErrors uint64
 }
 
 // Install gives the node count healthy GPUs, in place of any that it had.
@@ -78,7 +80,7 @@ func (b Bank) read() ([]device, error) {
 	for line := range strings.Lines(string(text)) {
 		numbers, name, _ := strings.Cut(strings.TrimSpace(line), "\t")
 		d := device{profile: profile{name: name}}
-		_, err := fmt.Sscan(numbers, &d.uuid, &d.memoryMiB, &d.pciID, &d.major, &d.minor, &d.recovery, &d.lost, &d.eccErrors)
+		_, err := fmt.Sscan(numbers, &d.uuid, &d.memoryMiB, &d.pciID, &d.major, &d.minor, &d.recovery, &d.failure, &d.eccErrors)
 		if err != nil {
 			return nil, fmt.Errorf("%s, line %d: %w", b.path("devices"), len(devices)+1, err)
 		}
@@ -92,7 +94,7 @@ func (b Bank) write(devices []device) error {
 	var text bytes.Buffer
 	for _, d := range devices {
 		fmt.Fprintf(&text, "%s %d %d %d %d %d %d %d\t%s\n",
-			d.uuid, d.memoryMiB, d.pciID, d.major, d.minor, d.recovery, d.lost, d.eccErrors, d.name)
+			d.uuid, d.memoryMiB, d.pciID, d.major, d.minor, d.recovery, d.failure, d.eccErrors, d.name)
 	}
 	if err := os.WriteFile(b.path("devices.new"), text.Bytes(), 0o644); err != nil {
 		return err

@@ -5,13 +5,16 @@ import (
 	"slices"
 )
 
-// Values of NVML's event types and recovery actions.
+// Values of NVML's event types, recovery actions and return codes.
 const (
 	eventDoubleBitECC = 0x2
 	eventXID          = 0x8
 
 	recoverByReset  = 1
 	recoverByReboot = 2
+
+	errorGPUIsLost     = 15
+	errorResetRequired = 16
 )
 
 const (
@@ -29,7 +32,8 @@ func (b Bank) RaiseXID(index, xid int) error {
 	err := b.update(index, func(d *device) error {
 		switch {
 		case xid == xidOffTheBus:
-			d.lost, d.recovery = 1, recoverByReboot
+			d.failure = errorGPUIsLost
+			d.recovery = recoverByReboot
 		case !slices.Contains(applicationXIDs, xid):
 			d.recovery = max(d.recovery, recoverByReset)
 		}
@@ -48,17 +52,32 @@ func (b Bank) RaiseXID(index, xid int) error {
 	return b.appendTo("events", events)
 }
 
+// FailWith has NVML answer every query of the GPU with a return code, such as
+// 16 (it requires a reset) or 999 (an unknown error, as lost GPUs often give).
+// Reset cures 16, and only the next Install any other.
+func (b Bank) FailWith(index, code int) error {
+	if code <= 0 {
+		return fmt.Errorf("%d is no error code of NVML: they start at 1", code)
+	}
+	return b.update(index, func(d *device) error {
+		d.failure = code
+		return nil
+	})
+}
+
 // Reset does what `nvidia-smi --gpu-reset` does, and like it refuses a GPU
 // that is in use or has left the bus.
 func (b Bank) Reset(index int) error {
 	return b.update(index, func(d *device) error {
-		if d.lost != 0 {
+		if d.failure != 0 && d.failure != errorResetRequired {
 			return fmt.Errorf("GPU %d has fallen off the bus: only a reboot brings it back", index)
 		}
 		if err := b.checkIdle(d.uuid); err != nil {
 			return fmt.Errorf("GPU %d: %w", index, err)
 		}
-		d.recovery, d.eccErrors = 0, 0
+		d.failure = 0
+		d.recovery = 0
+		d.eccErrors = 0
 		return nil
 	})
 }

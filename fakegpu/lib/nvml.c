@@ -20,7 +20,9 @@ typedef enum {
   DRIVER_NOT_LOADED = 9,
   TIMEOUT = 10,
   GPU_IS_LOST = 15,
+  RESET_REQUIRED = 16,
   NO_MEMORY = 20,
+  UNKNOWN = 999,
 } result;
 
 enum {
@@ -56,7 +58,8 @@ typedef struct {
 typedef struct {
   char uuid[96], name[96];
   unsigned long long memory_mib, ecc_errors;
-  unsigned pci_id, major, minor, recovery, lost;
+  unsigned pci_id, major, minor, recovery;
+  unsigned failure; // what every query answers, or 0
 } device;
 
 static __typeof__(*(handle)0) handles[MAX_DEVICES];
@@ -80,7 +83,7 @@ static int read_devices(device all[MAX_DEVICES]) {
   int count = 0;
   for (device *d = all; count < MAX_DEVICES; d++, count++) {
     if (fscanf(file, "%95s %llu %u %u %u %u %u %llu %95[^\n]", d->uuid, &d->memory_mib, &d->pci_id, &d->major,
-               &d->minor, &d->recovery, &d->lost, &d->ecc_errors, d->name) != 9) break;
+               &d->minor, &d->recovery, &d->failure, &d->ecc_errors, d->name) != 9) break;
   }
   fclose(file);
   return count;
@@ -98,7 +101,7 @@ static result identity(handle h, device *out) {
 // What needs an answer from the device itself.
 static result query(handle h, device *out) {
   result r = identity(h, out);
-  return r == SUCCESS && out->lost ? GPU_IS_LOST : r;
+  return r == SUCCESS ? (result)out->failure : r;
 }
 
 #define LOAD(how) device d; do { result r = how(h, &d); if (r != SUCCESS) return r; } while (0)
@@ -136,7 +139,9 @@ const char *nvmlErrorString(result r) {
   case DRIVER_NOT_LOADED: return "Driver Not Loaded";
   case TIMEOUT: return "Timeout";
   case GPU_IS_LOST: return "GPU is lost";
+  case RESET_REQUIRED: return "GPU requires reset";
   case NO_MEMORY: return "Insufficient Memory";
+  case UNKNOWN: break;
   }
   return "Unknown Error";
 }

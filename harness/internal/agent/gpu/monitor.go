@@ -43,17 +43,13 @@ func (m *Monitor) Read() ([]nodefacts.GPU, error) {
 	gpus := make([]nodefacts.GPU, count)
 	copy(gpus, m.last)
 	for i := range gpus {
-		if err := m.refresh(i, &gpus[i]); err != nil {
-			return nil, err
-		}
+		m.refresh(i, &gpus[i])
 	}
 	for {
+		// With no event left it times out. A broken GPU can make it fail otherwise, and refresh has seen that GPU.
 		event, code := m.events.Wait(0)
-		if code == nvml.ERROR_TIMEOUT || code == nvml.ERROR_GPU_IS_LOST {
-			break
-		}
 		if code != nvml.SUCCESS {
-			return nil, failed("events", code)
+			break
 		}
 		if i, code := event.Device.GetIndex(); code == nvml.SUCCESS && i < count {
 			gpus[i].XIDs = append(slices.Clip(gpus[i].XIDs), int(event.EventData))
@@ -63,45 +59,72 @@ func (m *Monitor) Read() ([]nodefacts.GPU, error) {
 	return slices.Clone(gpus), nil
 }
 
-func (m *Monitor) refresh(index int, gpu *nodefacts.GPU) error {
+// refresh records a failure with its GPU, so that one GPU cannot hide the others.
+func (m *Monitor) refresh(index int, gpu *nodefacts.GPU) {
 	before := *gpu
-	gpu.Index, gpu.Processes = index, nil
-	code := m.query(gpu)
-	gpu.Lost = code == nvml.ERROR_GPU_IS_LOST
+	gpu.Index = index
+	gpu.Processes = nil
+	gpu.Error = ""
+	device, code := identify(gpu)
+	// A GPU that has left the bus often answers even these first questions with an unknown error.
+	likelyLost := code == nvml.ERROR_UNKNOWN
+	if code == nvml.SUCCESS {
+		code = m.examine(device, gpu)
+	}
+	gpu.Lost = likelyLost || code == nvml.ERROR_GPU_IS_LOST
 	switch {
 	case gpu.Lost:
 		gpu.Recovery = nodefacts.NeedsReboot
-	case code != nvml.SUCCESS:
-		return failed(fmt.Sprintf("GPU %d", index), code)
-	case before.UUID != gpu.UUID || before.Broken() && !gpu.Broken():
+	case code == nvml.ERROR_RESET_REQUIRED:
+		gpu.Recovery = nodefacts.NeedsReset
+	case code == nvml.SUCCESS && (before.UUID != gpu.UUID || before.Broken() && !gpu.Broken()):
 		gpu.XIDs = nil
 	}
-	return nil
+	if code != nvml.SUCCESS {
+		gpu.Error = fmt.Sprintf("%v (%d)", code, int32(code))
+	}
 }
 
-func (m *Monitor) query(gpu *nodefacts.GPU) nvml.Return {
-	device, code := nvml.DeviceGetHandleByIndex(gpu.Index)
-	if code != nvml.SUCCESS {
-		return code
-	}
-	uuid, uuidCode := device.GetUUID()
-	name, nameCode := device.GetName()
-	memory, memoryCode := device.GetMemoryInfo()
-	processes, processCode := device.GetComputeRunningProcesses()
-	ecc, eccCode := device.GetTotalEccErrors(nvml.MEMORY_ERROR_TYPE_UNCORRECTED, nvml.VOLATILE_ECC)
-	recovery := []nvml.FieldValue{{FieldId: nvml.FI_DEV_GET_GPU_RECOVERY_ACTION}}
-	for _, code := range []nvml.Return{uuidCode, nameCode, memoryCode, processCode, eccCode,
-		device.GetFieldValues(recovery), device.RegisterEvents(nvml.EventTypeXidCriticalError, m.events)} {
+func firstFailure(codes ...nvml.Return) nvml.Return {
+	for _, code := range codes {
 		if code != nvml.SUCCESS && code != nvml.ERROR_NOT_SUPPORTED {
 			return code
 		}
 	}
-	gpu.UUID, gpu.Name, gpu.MemoryMiB, gpu.ECCErrors = uuid, name, memory.Total>>20, ecc
-	gpu.Recovery = recoveryFor(recovery[0])
+	return nvml.SUCCESS
+}
+
+func identify(gpu *nodefacts.GPU) (nvml.Device, nvml.Return) {
+	device, code := nvml.DeviceGetHandleByIndex(gpu.Index)
+	if code != nvml.SUCCESS {
+		return nil, code
+	}
+	uuid, uuidCode := device.GetUUID()
+	name, nameCode := device.GetName()
+	memory, memoryCode := device.GetMemoryInfo()
+	code = firstFailure(uuidCode, nameCode, memoryCode)
+	if code == nvml.SUCCESS {
+		gpu.UUID = uuid
+		gpu.Name = name
+		gpu.MemoryMiB = memory.Total >> 20
+	}
+	return device, code
+}
+
+func (m *Monitor) examine(device nvml.Device, gpu *nodefacts.GPU) nvml.Return {
+	recovery := []nvml.FieldValue{{FieldId: nvml.FI_DEV_GET_GPU_RECOVERY_ACTION}}
+	recoveryCode := device.GetFieldValues(recovery)
+	if firstFailure(recoveryCode) == nvml.SUCCESS {
+		gpu.Recovery = recoveryFor(recovery[0])
+	}
+	ecc, eccCode := device.GetTotalEccErrors(nvml.MEMORY_ERROR_TYPE_UNCORRECTED, nvml.VOLATILE_ECC)
+	gpu.ECCErrors = ecc
+	processes, processCode := device.GetComputeRunningProcesses()
 	for _, p := range processes {
 		gpu.Processes = append(gpu.Processes, nodefacts.GPUProcess{PID: int(p.Pid)})
 	}
-	return nvml.SUCCESS
+	eventCode := device.RegisterEvents(nvml.EventTypeXidCriticalError, m.events)
+	return firstFailure(recoveryCode, eccCode, processCode, eventCode)
 }
 
 func recoveryFor(field nvml.FieldValue) nodefacts.Recovery {

@@ -46,7 +46,9 @@ func runWithLibrary() error {
 		return err
 	}
 	cmd := exec.Command(os.Args[0], os.Args[1:]...)
-	cmd.Env, cmd.Stdout, cmd.Stderr = append(os.Environ(), "LD_LIBRARY_PATH="+dir, "FAKEGPU_DIR="+dir), os.Stdout, os.Stderr
+	cmd.Env = append(os.Environ(), "LD_LIBRARY_PATH="+dir, "FAKEGPU_DIR="+dir)
+	cmd.Stdout = os.Stdout
+	cmd.Stderr = os.Stderr
 	return cmd.Run()
 }
 
@@ -121,6 +123,30 @@ func TestXIDs(t *testing.T) {
 	}
 	if bank.Reset(2) == nil || bank.RaiseXID(4, 48) == nil {
 		t.Error("a lost GPU was reset, or one that does not exist raised an XID")
+	}
+}
+
+func TestOneGPUsErrorHidesNoOther(t *testing.T) {
+	bank := fakegpu.Local()
+	check(t, bank.Install("a", "H200", 4))
+	check(t, bank.FailWith(0, int(nvml.ERROR_RESET_REQUIRED)))
+	check(t, bank.FailWith(1, int(nvml.ERROR_UNKNOWN)))
+	check(t, bank.FailWith(2, int(nvml.ERROR_NO_PERMISSION)))
+	read := monitor(t)
+	var got []string
+	for _, g := range read() {
+		got = append(got, fmt.Sprintf("%q lost=%t error=%t", g.Recovery, g.Lost, g.Error != ""))
+	}
+	want := []string{`"reset" lost=false error=true`, `"reboot" lost=true error=true`, `"" lost=false error=true`, `"" lost=false error=false`}
+	if !slices.Equal(got, want) {
+		t.Errorf("got  %q\nwant %q", got, want)
+	}
+	check(t, bank.Reset(0))
+	if gpu := read()[0]; gpu.Broken() || gpu.Error != "" || gpu.UUID == "" {
+		t.Errorf("after a reset: %+v", gpu)
+	}
+	if bank.Reset(1) == nil {
+		t.Error("a GPU that does not answer was reset")
 	}
 }
 

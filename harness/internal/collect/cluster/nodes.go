@@ -88,6 +88,11 @@ func (c *Cluster) readNode(ctx context.Context, in detect.Input, name string) (n
 	if a.noGPUs != nil && (node == nil || evidence.GPUsIn(node.Status.Capacity) > 0) {
 		c.unseen("the GPUs of "+name, a.noGPUs.Error())
 	}
+	for _, gpu := range facts.GPUs {
+		if gpu.Error != "" && !gpu.Broken() {
+			c.unseen(fmt.Sprintf("GPU %d of %s", gpu.Index, name), "NVML answers "+gpu.Error)
+		}
+	}
 	if !c.allPods {
 		// A pod that we may not list would pass for one that was force-deleted.
 		unlisted := func(p nodefacts.GPUProcess) bool { return in.Pod(p.PodUID) == nil }
