@@ -71,7 +71,7 @@ func (in Input) slurmDrain(node evidence.SlurmNode) (Finding, bool) {
 			return in.killTaskFailed(node), true
 		}
 		_, slurmsOwn := in.slurmDrain(evidence.SlurmNode{Reason: earlier.Reason})
-		return in.killTaskFailed(node), slurmsOwn && in.Excerpt != nil
+		return in.killTaskFailed(node), slurmsOwn || earlier.BySlurm
 	}
 	for _, reason := range slurmReasons {
 		if reason.pattern.MatchString(node.Reason) {

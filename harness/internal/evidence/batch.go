@@ -52,6 +52,8 @@ type SlurmEvent struct {
 	Time time.Time `json:"time"`
 	// Reason was set on the node.
 	Reason string `json:"reason,omitempty"`
+	// BySlurm is set if slurmctld drained the node of its own accord.
+	BySlurm bool `json:"bySlurm,omitempty"`
 	// Resumed is set if someone returned the node to service.
 	Resumed bool   `json:"resumed,omitempty"`
 	Line    string `json:"line"`

@@ -25,7 +25,8 @@ const (
 var (
 	resumeCleanNode = Remedy{ID: "resume-clean-node", Risk: "low", Finding: "slurm-node-drained", Cause: "kill-task-failed", Slurm: true,
 		Summary: "Removes the empty cgroups of ended jobs, and resumes the node. Refuses for any reason but \"Kill task failed\", while a process of " +
-			"the job lives, if an administrator had drained the node or slurmctld's log cannot show that none had, and beyond a daily limit."}
+			"the job lives or cgroups cannot show that none does, if the node was also drained for another reason or slurmctld's log cannot show that it was not, " +
+			"and beyond a daily limit."}
 	releaseMount = Remedy{ID: ReleaseMount, Risk: "medium", Finding: "slurm-node-drained", Cause: "kill-task-failed", Slurm: true,
 		Summary: "Aborts the FUSE connection, or runs `umount -f` on the network mount, on which the job's process waits; then `resume-clean-node`. " +
 			"Every user of that mount gets errors."}
@@ -50,20 +51,23 @@ func NextForSlurm(s SlurmState, name string) (Plan, error) {
 	case !node.OutOfService(), node.Is("REBOOT_REQUESTED"), node.Is("REBOOT_ISSUED"):
 		return Plan{}, nil
 	}
-	if reason := s.objection(node); reason != "" {
-		return refuse(reason)
+	if refusal := s.objection(node); refusal != nil {
+		return Plan{}, refusal
 	}
 	var plan Plan
 	var chosen Remedy
-	task, job, lives := detect.Survivor(s.Slurm, name)
+	task, job, lives := s.survivor(name)
+	strays := s.Slurm.Hosts[name].Strays
 	switch {
 	case !lives && (node.Is("DOWN") || node.Is("NOT_RESPONDING") || node.Is("INVALID_REG")):
 		return refuse("the node is also " + strings.Join(node.State, "+"))
+	case !lives && len(strays) > 0:
+		return refuse(fmt.Sprintf("process %d (%s) cannot be killed, and is in no job's cgroup", strays[0].PID, strays[0].Command))
 	case !lives:
 		chosen = resumeCleanNode
 		plan = s.resume(name)
 	case !task.Unkillable():
-		return refuse(fmt.Sprintf("process %d (%s) of job %d is still alive, and not blocked", task.PID, task.Command, job))
+		return refuse(fmt.Sprintf("process %d (%s) of job %s is still alive, and not blocked", task.PID, task.Command, job.Name()))
 	case task.Mount.Remote() && !s.ReleaseFailed:
 		chosen = releaseMount
 		plan = release(name, job, task)
@@ -75,30 +79,44 @@ func NextForSlurm(s SlurmState, name string) (Plan, error) {
 	plan.Risk = chosen.Risk
 	plan.Subject = "node/" + name
 	if lives {
-		plan.Preconditions = slices.Insert(plan.Preconditions, 0, fmt.Sprintf("process %d (%s) of job %d is still alive", task.PID, task.Command, job))
+		plan.Preconditions = slices.Insert(plan.Preconditions, 0, fmt.Sprintf("process %d (%s) of job %s is still alive", task.PID, task.Command, job.Name()))
 	}
 	return plan, nil
 }
 
+// survivor returns a process that outlived its job, and that job's cgroups.
+func (s SlurmState) survivor(node string) (nodefacts.Task, nodefacts.JobCgroup, bool) {
+	task, _, lives := detect.Survivor(s.Slurm, node)
+	for _, job := range detect.LeftoverJobs(s.Slurm, node) {
+		if job.Has(task.PID) {
+			return task, job, lives
+		}
+	}
+	return task, nodefacts.JobCgroup{}, lives
+}
+
 // objection holds for every step of the escalation, since each ends with the node back in service.
-func (s SlurmState) objection(node evidence.SlurmNode) string {
+func (s SlurmState) objection(node evidence.SlurmNode) *Refusal {
 	drain := detect.DrainHistory(s.Slurm, node.Name)
 	_, read := s.Slurm.Hosts[node.Name]
-	switch resumes := s.resumesInADay(node.Name); {
+	resumes := s.resumesInADay(node.Name)
+	switch {
 	case !evidence.KillTaskFailed(node.Reason):
-		return fmt.Sprintf("its reason is %q, and only \"Kill task failed\" is resumed", node.Reason)
+		return &Refusal{Reason: fmt.Sprintf("its reason is %q, and only \"Kill task failed\" is resumed", node.Reason)}
+	case drain.Administrator != nil && drain.Administrator.BySlurm:
+		return &Refusal{Reason: "Slurm has drained it for another reason too: " + drain.Administrator.Line}
 	case drain.Administrator != nil:
-		return "an administrator had drained it first: " + drain.Administrator.Line
+		return &Refusal{Reason: "an administrator had drained it first: " + drain.Administrator.Line}
 	case s.Slurm.HistoryProblem != "":
-		return "an administrator may have drained it first, and slurmctld's log cannot be read: " + s.Slurm.HistoryProblem
+		return &Refusal{Reason: "an administrator may have drained it first, and slurmctld's log cannot be read: " + s.Slurm.HistoryProblem}
 	case !drain.Whole:
-		return "an administrator may have drained it first: slurmctld's log does not cover the time from its last job's start to this drain"
+		return &Refusal{Reason: "an administrator may have drained it first: slurmctld's log does not cover the time from its last job's start to this drain"}
 	case !read:
-		return "its processes cannot be read from here: run this on the node as root, or give --remote"
+		return &Refusal{Reason: "its processes cannot be read from here", NodeUnread: true}
 	case resumes >= s.ResumesPerDay:
-		return fmt.Sprintf("it has been resumed from this reason %d times in 24 hours, which is the limit", resumes)
+		return &Refusal{Reason: fmt.Sprintf("it has been resumed from this reason %d times in 24 hours, which is the limit", resumes)}
 	}
-	return ""
+	return nil
 }
 
 // resumesInADay counts in slurmctld's log, so that every host, and every person, is counted alike.
@@ -119,26 +137,28 @@ func scontrol(node string, args ...string) Action {
 
 func (s SlurmState) resume(name string) Plan {
 	plan := Plan{Check: "the node is not drained",
-		Preconditions: []string{"no process of an ended job is left", "slurmctld's log shows no administrator's drain"},
+		Preconditions: []string{"no process of an ended job is left", "slurmctld's log shows no other drain"},
 		Done: func(in detect.Input) bool {
 			node, known := in.SlurmNode(name)
 			return known && !node.OutOfService()
 		}}
 	for _, job := range detect.LeftoverJobs(s.Slurm, name) {
-		plan.Actions = append(plan.Actions, onNode(fmt.Sprintf("remove the empty cgroups of job %d", job.ID), name, nodeops.Action{RemoveJobCgroups: &job.ID}))
+		request := nodeops.Action{RemoveJobCgroups: &job.ID, JobSLUID: job.SLUID}
+		plan.Actions = append(plan.Actions, onNode("remove the empty cgroups of job "+job.Name(), name, request))
 	}
 	plan.Actions = append(plan.Actions, scontrol(name, "update", "NodeName="+name, "State=RESUME"))
 	return plan
 }
 
-func release(name string, job int, task nodefacts.Task) Plan {
+func release(name string, job nodefacts.JobCgroup, task nodefacts.Task) Plan {
 	how := "umount -f " + task.Mount.Path
 	if task.Mount.Connection != 0 {
 		how = fmt.Sprintf("abort FUSE connection %d (%s)", task.Mount.Connection, task.Mount.Path)
 	}
+	request := nodeops.Action{ReleaseJobMount: &nodeops.JobMount{Job: job.ID, Path: task.Mount.Path}, JobSLUID: job.SLUID}
 	return Plan{Check: "the process has ended; if it has not, the next plan is a reboot",
 		Preconditions: []string{fmt.Sprintf("it waits on the %s mount %s", task.Mount.Type, task.Mount.Path)},
-		Actions:       []Action{onNode("trace the process again, then "+how, name, nodeops.Action{ReleaseJobMount: &nodeops.JobMount{Job: job, Path: task.Mount.Path}})},
+		Actions:       []Action{onNode("trace the process again, then "+how, name, request)},
 		Done: func(in detect.Input) bool {
 			_, read := in.Slurm.Hosts[name]
 			now, _, lives := detect.Survivor(in.Slurm, name)

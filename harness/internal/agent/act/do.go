@@ -19,9 +19,9 @@ func Do(action nodeops.Action) error {
 	case action.AbortFuse != nil:
 		return abortFuse(*action.AbortFuse)
 	case action.RemoveJobCgroups != nil:
-		return removeJobCgroups(*action.RemoveJobCgroups)
+		return removeJobCgroups(*action.RemoveJobCgroups, action.JobSLUID)
 	case action.ReleaseJobMount != nil:
-		return releaseJobMount(*action.ReleaseJobMount)
+		return releaseJobMount(*action.ReleaseJobMount, action.JobSLUID)
 	}
 	return errors.New("the request names no action")
 }

@@ -22,19 +22,25 @@ import (
 // umount -f can itself block on a dead server.
 const unmountTime = 20 * time.Second
 
-func jobCgroup(id int) nodefacts.JobCgroup {
-	for _, job := range proc.JobCgroups(os.DirFS(proc.CgroupRoot), proc.MostStuck) {
-		if job.ID == id {
-			return job
+// jobCgroup is empty for a job that has none left.
+func jobCgroup(id int, sluid string) (nodefacts.JobCgroup, error) {
+	host, err := proc.SlurmJobs(os.DirFS(proc.CgroupRoot), proc.MostStuck)
+	for _, job := range host.Jobs {
+		if job.SLUID == sluid && (sluid != "" || job.ID == id) {
+			return job, err
 		}
 	}
-	return nodefacts.JobCgroup{}
+	return nodefacts.JobCgroup{}, err
 }
 
 // removeJobCgroups relies on the kernel, which refuses to remove a cgroup that has a process.
-func removeJobCgroups(id int) error {
+func removeJobCgroups(id int, sluid string) error {
+	job, err := jobCgroup(id, sluid)
+	if err != nil {
+		return err
+	}
 	var dirs []string
-	for _, path := range jobCgroup(id).Paths {
+	for _, path := range job.Paths {
 		_ = filepath.WalkDir(filepath.Join(proc.CgroupRoot, path), func(name string, entry fs.DirEntry, _ error) error { // it may have gone
 			if entry != nil && entry.IsDir() {
 				dirs = append(dirs, name)
@@ -51,14 +57,18 @@ func removeJobCgroups(id int) error {
 }
 
 // releaseJobMount touches only a mount on which a killed process of the job waits now.
-func releaseJobMount(target nodeops.JobMount) error {
-	tasks := jobCgroup(target.Job).Tasks
+func releaseJobMount(target nodeops.JobMount, sluid string) error {
+	job, err := jobCgroup(target.Job, sluid)
+	if err != nil {
+		return err
+	}
+	tasks := job.Tasks
 	i := slices.IndexFunc(tasks, func(t nodefacts.Task) bool { return t.Unkillable() && t.Mount.Remote() && t.Mount.Path == target.Path })
 	switch {
 	case len(tasks) == 0:
 		return nil
 	case i < 0:
-		return fmt.Errorf("no process of job %d waits on %s, so it was left alone", target.Job, target.Path)
+		return fmt.Errorf("no process of job %s waits on %s, so it was left alone", job.Name(), target.Path)
 	case tasks[i].Mount.Connection != 0:
 		return abortConnection(tasks[i].Mount.Connection)
 	}

@@ -94,6 +94,8 @@ type Action struct {
 	// RemoveJobCgroups takes the id of a Slurm job.
 	RemoveJobCgroups *int      `json:"removeJobCgroups,omitempty"`
 	ReleaseJobMount  *JobMount `json:"releaseJobMount,omitempty"`
+	// JobSLUID goes with either of those two, if the job's cgroup has that as its name.
+	JobSLUID string `json:"jobSLUID,omitempty"`
 }
 
 // A JobMount is a mount on which a Slurm job's process is blocked.

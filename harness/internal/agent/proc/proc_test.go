@@ -3,6 +3,7 @@
 package proc
 
 import (
+	"strings"
 	"testing"
 	"testing/fstest"
 
@@ -24,23 +25,54 @@ func TestPodUIDWithEitherCgroupDriver(t *testing.T) {
 	}
 }
 
-func TestJobCgroupsOnV1AndV2(t *testing.T) {
-	procs := func(text string) *fstest.MapFile { return &fstest.MapFile{Data: []byte(text)} }
-	got := JobCgroups(fstest.MapFS{
-		"freezer/slurm/uid_0/job_7/step_batch/cgroup.procs":                   procs("70\n71\n"),
-		"memory/slurm_n1/uid_0/job_7/step_batch/task_0/cgroup.procs":          procs("70\n"),
-		"system.slice/slurmstepd.scope/job_8/step_0/user/task_0/cgroup.procs": procs("80\n"),
-		"system.slice/n1_slurmstepd.scope/job_9/cgroup.procs":                 procs(""),
-		"system.slice/slurmstepd.scope/system/cgroup.procs":                   procs("5\n"),
-		"system.slice/other.service/job_10/cgroup.procs":                      procs("6\n"),
-	}, func(pid int) nodefacts.Task { return nodefacts.Task{PID: pid} })
-	want := []nodefacts.JobCgroup{
-		{ID: 7, Paths: []string{"freezer/slurm/uid_0/job_7", "memory/slurm_n1/uid_0/job_7"}, Tasks: []nodefacts.Task{{PID: 70}, {PID: 71}}},
-		{ID: 8, Paths: []string{"system.slice/slurmstepd.scope/job_8"}, Tasks: []nodefacts.Task{{PID: 80}}},
-		{ID: 9, Paths: []string{"system.slice/n1_slurmstepd.scope/job_9"}},
+func slurmJobsIn(procs map[string]string) (nodefacts.SlurmHost, error) {
+	root := fstest.MapFS{}
+	for dir, pids := range procs {
+		root[dir+"/cgroup.procs"] = &fstest.MapFile{Data: []byte(pids)}
 	}
-	if diff := cmp.Diff(want, got); diff != "" {
-		t.Error(diff)
+	return SlurmJobs(root, func(pid int) nodefacts.Task { return nodefacts.Task{PID: pid} })
+}
+
+func TestSlurmJobsInEachLayout(t *testing.T) {
+	const scope = "system.slice/slurmstepd.scope"
+	const nested = "docker.slice/docker-1.scope/hpc.slice/n1_slurmstepd.scope"
+	for name, test := range map[string]struct {
+		procs map[string]string
+		want  nodefacts.SlurmHost
+	}{
+		"v1": {
+			map[string]string{"freezer/slurm/uid_0/job_7/step_batch": "70\n71\n", "memory/slurm/uid_0/job_7/step_batch/task_0": "70\n", "memory/slurm/system": "5\n"},
+			nodefacts.SlurmHost{Hierarchy: "freezer/slurm", Jobs: []nodefacts.JobCgroup{
+				{ID: 7, Paths: []string{"freezer/slurm/uid_0/job_7", "memory/slurm/uid_0/job_7"}, Tasks: []nodefacts.Task{{PID: 70}, {PID: 71}}}}},
+		},
+		"v1, with no job left": {map[string]string{"freezer/slurm_n1": ""}, nodefacts.SlurmHost{Hierarchy: "freezer/slurm_n1"}},
+		"v2": {
+			map[string]string{scope + "/job_8/step_0/user/task_0": "80\n", scope + "/system": "5\n", scope + "/slurmd": "4\n", "system.slice/other.service/job_10": "6\n"},
+			nodefacts.SlurmHost{Hierarchy: scope, Jobs: []nodefacts.JobCgroup{{ID: 8, Paths: []string{scope + "/job_8"}, Tasks: []nodefacts.Task{{PID: 80}}}}},
+		},
+		"26.05, in a container and another slice": {
+			map[string]string{nested + "/sEKNKTV3WPV500/step_0": "90\n"},
+			nodefacts.SlurmHost{Hierarchy: nested, Jobs: []nodefacts.JobCgroup{
+				{SLUID: "sEKNKTV3WPV500", Paths: []string{nested + "/sEKNKTV3WPV500"}, Tasks: []nodefacts.Task{{PID: 90}}}}},
+		},
+	} {
+		got, err := slurmJobsIn(test.procs)
+		if diff := cmp.Diff(test.want, got); diff != "" || err != nil {
+			t.Errorf("%s: %v\n%s", name, err, diff)
+		}
+	}
+}
+
+func TestFindingNoJobProvesNothingUnlessTheHierarchyIsUnderstood(t *testing.T) {
+	for want, procs := range map[string]map[string]string{
+		"has neither":                    {"system.slice/slurmd.service": "4\n70\n"},
+		"cannot be found":                {"memory/slurm/uid_0/job_7": ""},
+		"no cgroup that Wedge knows":     {"system.slice/slurmstepd.scope/allocation-7/step_0": "70\n"},
+		"several of Slurm's hierarchies": {"a.slice/slurmstepd.scope": "", "b.slice/slurmstepd.scope": ""},
+	} {
+		if _, err := slurmJobsIn(procs); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %q", err, want)
+		}
 	}
 }
 

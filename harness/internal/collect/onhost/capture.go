@@ -24,16 +24,20 @@ var namedSteps = map[string]string{"4294967291": "batch", "4294967292": "extern"
 // SaveCapture records a stuck job's processes, and every blocked task. It starts no other program, so it needs no PATH.
 func SaveCapture(dir, job, step string, sysrq bool) (path string, err error) {
 	capture := nodefacts.Capture{SchemaVersion: reports.SchemaVersion, Time: time.Now().UTC(), Step: cmp.Or(namedSteps[step], step), Blocked: allInD()}
-	if capture.Job, err = strconv.Atoi(job); err != nil {
+	capture.Job, err = strconv.Atoi(job)
+	if err != nil {
 		return "", fmt.Errorf("SLURM_JOB_ID is %q, not a job's id; Slurm sets it for its UnkillableStepProgram", job)
 	}
-	jobs, err := localJobs()
-	if err != nil {
+	// The blocked tasks are worth saving even where the job's cgroups cannot be found.
+	host, err := localJobs()
+	if errors.Is(err, errNotRoot) {
 		return "", err
 	}
-	for _, cgroup := range jobs {
-		if cgroup.ID == capture.Job {
-			capture.Tasks = cgroup.Tasks
+	for _, cgroup := range host.Jobs {
+		// Only squeue knows whose a SLUID is, so we take the cgroups that are stuck.
+		stuck := cgroup.SLUID != "" && slices.ContainsFunc(cgroup.Tasks, nodefacts.Task.Unkillable)
+		if cgroup.ID == capture.Job || stuck {
+			capture.Tasks = append(capture.Tasks, cgroup.Tasks...)
 		}
 	}
 	text, err := json.MarshalIndent(capture, "", "  ")

@@ -1,18 +1,17 @@
 package onhost
 
 import (
-	"errors"
 	"os"
 
 	"github.com/wedge/wedge/harness/internal/agent/proc"
 	"github.com/wedge/wedge/harness/internal/evidence/nodefacts"
 )
 
-func localJobs() ([]nodefacts.JobCgroup, error) {
+func localJobs() (nodefacts.SlurmHost, error) {
 	if os.Geteuid() != 0 {
-		return nil, errors.New("only root can read other users' processes")
+		return nodefacts.SlurmHost{}, errNotRoot
 	}
-	return proc.JobCgroups(os.DirFS(proc.CgroupRoot), proc.MostStuck), nil
+	return proc.SlurmJobs(os.DirFS(proc.CgroupRoot), proc.MostStuck)
 }
 
 func allInD() (tasks []nodefacts.Task) {

@@ -10,5 +10,5 @@ import (
 
 var errNotLinux = errors.New("a Slurm node runs Linux")
 
-func localJobs() ([]nodefacts.JobCgroup, error) { return nil, errNotLinux }
-func allInD() []nodefacts.Task                  { return nil }
+func localJobs() (nodefacts.SlurmHost, error) { return nodefacts.SlurmHost{}, errNotLinux }
+func allInD() []nodefacts.Task                { return nil }

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/wedge/wedge/harness/internal/agent/nodeops"
+	"github.com/wedge/wedge/harness/internal/collect/slurm"
 	"github.com/wedge/wedge/harness/internal/evidence/nodefacts"
 	"github.com/wedge/wedge/harness/internal/util/command"
 	"github.com/wedge/wedge/harness/internal/util/timescale"
@@ -29,9 +30,21 @@ type NodeRequest struct {
 
 // ReadThisNode returns what is left of Slurm's jobs here.
 func ReadThisNode(capturesSince time.Time) (nodefacts.SlurmHost, error) {
-	jobs, err := localJobs()
-	return nodefacts.SlurmHost{Jobs: jobs, Capture: latestCapture(CaptureDir, capturesSince)}, err
+	host, err := localJobs()
+	if err != nil {
+		return host, err
+	}
+	for _, task := range allInD() {
+		inJob := slices.ContainsFunc(host.Jobs, func(job nodefacts.JobCgroup) bool { return job.Has(task.PID) })
+		if task.Unkillable() && !inJob {
+			host.Strays = append(host.Strays, task)
+		}
+	}
+	host.Capture = latestCapture(CaptureDir, capturesSince)
+	return host, nil
 }
+
+var errNotRoot = errors.New("only root can read other users' processes")
 
 // ErrOutOfReach is why another node cannot be read without Remote.
 var ErrOutOfReach = errors.New("it is not this host, and there is no --remote")
@@ -44,11 +57,40 @@ func (s *Slurm) IsThisHost(node string) bool {
 	return ours == theirs
 }
 
-func (s *Slurm) readNode(ctx context.Context, node string, capturesSince time.Time) (nodefacts.SlurmHost, error) {
+// readNode fails unless what it returns would show every process that a job has left.
+func (s *Slurm) readNode(ctx context.Context, config, node string, capturesSince time.Time) (host nodefacts.SlurmHost, err error) {
 	if s.IsThisHost(node) {
-		return ReadThisNode(capturesSince)
+		host, err = ReadThisNode(capturesSince)
+	} else {
+		host, err = s.Send(ctx, node, NodeRequest{CapturesSince: capturesSince})
 	}
-	return s.Send(ctx, node, NodeRequest{CapturesSince: capturesSince})
+	tracker := slurm.Setting(config, "ProctrackType")
+	switch {
+	case errors.Is(err, ErrOutOfReach):
+		return host, err
+	case tracker != "proctrack/cgroup":
+		return host, fmt.Errorf("ProctrackType is %q, and only proctrack/cgroup keeps track of the processes that outlive a job", tracker)
+	case err != nil:
+		return host, err
+	case host.Hierarchy == "" && len(host.Jobs) == 0:
+		return host, errors.New("its wedge does not say that it found Slurm's cgroups; put this version there")
+	}
+	return host, numberJobs(ctx, host.Jobs)
+}
+
+// numberJobs fills in the ids of the jobs whose cgroups are named by SLUID. Older releases' squeue has no such field.
+func numberJobs(ctx context.Context, jobs []nodefacts.JobCgroup) error {
+	if !slices.ContainsFunc(jobs, func(job nodefacts.JobCgroup) bool { return job.SLUID != "" }) {
+		return nil
+	}
+	text, err := RunSlurm(ctx, slurm.SLUIDsCommand...)
+	ids := slurm.ParseSLUIDs(text)
+	for i, job := range jobs {
+		if job.SLUID != "" {
+			jobs[i].ID = ids[job.SLUID]
+		}
+	}
+	return err
 }
 
 // Send passes a request to NodeCommand on another node, through Remote.

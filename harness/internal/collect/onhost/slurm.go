@@ -3,6 +3,7 @@
 package onhost
 
 import (
+	"cmp"
 	"compress/gzip"
 	"context"
 	"errors"
@@ -66,7 +67,11 @@ func (s *Slurm) Read(ctx context.Context) (detect.Input, error) {
 	if len(ev.History) == 0 {
 		return in, nil
 	}
-	if err := s.readHistory(ctx, ev.History); err != nil {
+	config, err := RunSlurm(ctx, "scontrol", "show", "config")
+	if err != nil {
+		return in, err
+	}
+	if err := s.readHistory(config, ev.History); err != nil {
 		ev.HistoryProblem = err.Error()
 	}
 	for name, events := range ev.History {
@@ -76,7 +81,7 @@ func (s *Slurm) Read(ctx context.Context) (detect.Input, error) {
 				inService = event.Time
 			}
 		}
-		host, err := s.readNode(ctx, name, inService)
+		host, err := s.readNode(ctx, config, name, inService)
 		if err != nil {
 			s.Unread[name] = err
 			continue
@@ -114,14 +119,10 @@ func (s *Slurm) readNodes(ctx context.Context) ([]evidence.SlurmNode, error) {
 }
 
 // readHistory starts with the log that was rotated last, since a drain or a day can span the two.
-func (s *Slurm) readHistory(ctx context.Context, history map[string][]evidence.SlurmEvent) error {
-	path := s.ControllerLog
+func (s *Slurm) readHistory(config string, history map[string][]evidence.SlurmEvent) error {
+	path := cmp.Or(s.ControllerLog, slurm.Setting(config, "SlurmctldLogFile"))
 	if path == "" {
-		config, err := RunSlurm(ctx, "scontrol", "show", "config")
-		path = slurm.Setting(config, "SlurmctldLogFile")
-		if path == "" {
-			return errors.Join(err, errors.New("SlurmctldLogFile is not set; name the log with --slurmctld-log"))
-		}
+		return errors.New("SlurmctldLogFile is not set; name the log with --slurmctld-log")
 	}
 	if rotated := lastRotated(path); rotated != "" {
 		if err := readLog(rotated, history); err != nil {

@@ -2,6 +2,7 @@
 package slurm
 
 import (
+	"fmt"
 	"regexp"
 	"strconv"
 	"strings"
@@ -40,7 +41,8 @@ func ParseNodes(text string) (nodes []evidence.SlurmNode) {
 		for _, field := range nodeField.FindAllStringSubmatch(line, -1) {
 			switch value := field[2]; field[1] {
 			case "NodeName":
-				node.Name, node.HostName = value, value
+				node.Name = value
+				node.HostName = value
 			case "NodeHostName":
 				node.HostName = value
 			case "BootTime":
@@ -63,12 +65,29 @@ func ParseJobs(text string) (jobs []evidence.SlurmJob, err error) {
 			continue
 		}
 		job := evidence.SlurmJob{ID: id, State: fields[1], Name: fields[3]}
-		if job.Nodes, err = hostlist.Expand(fields[2]); err != nil {
+		job.Nodes, err = hostlist.Expand(fields[2])
+		if err != nil {
 			return nil, err
 		}
 		jobs = append(jobs, job)
 	}
 	return jobs, nil
+}
+
+// SLUIDsCommand lists each job's id and SLUID.
+var SLUIDsCommand = []string{"squeue", "--all", "--noheader", "--states=all", "--Format=JobID,Sluid"}
+
+// ParseSLUIDs reads the output of SLUIDsCommand.
+func ParseSLUIDs(text string) map[string]int {
+	ids := map[string]int{}
+	for line := range strings.Lines(text) {
+		var id int
+		var sluid string
+		if _, err := fmt.Sscan(line, &id, &sluid); err == nil {
+			ids[sluid] = id
+		}
+	}
+	return ids
 }
 
 // Setting returns a value from `scontrol show config`, or "" if it has none.

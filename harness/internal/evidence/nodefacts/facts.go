@@ -4,6 +4,7 @@ package nodefacts
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 )
@@ -122,17 +123,36 @@ func (f Facts) BlockedIn(podUID string) []Task {
 
 // A SlurmHost is what is left of Slurm's jobs on one node.
 type SlurmHost struct {
-	Jobs []JobCgroup `json:"jobs,omitempty"`
+	// Hierarchy is the cgroup under which Slurm tracks its jobs.
+	Hierarchy string      `json:"hierarchy,omitempty"`
+	Jobs      []JobCgroup `json:"jobs,omitempty"`
+	// Strays are unkillable tasks that are in no job's cgroup.
+	Strays []Task `json:"strays,omitempty"`
 	// Capture is the latest that the UnkillableStepProgram saved.
 	Capture *Capture `json:"capture,omitempty"`
 }
 
 // A JobCgroup is one job's cgroups, in every controller, and the tasks in them.
 type JobCgroup struct {
+	// ID is 0 if the cgroup is named by its SLUID, and Slurm has forgotten the job.
 	ID    int      `json:"id"`
+	SLUID string   `json:"sluid,omitempty"`
 	Paths []string `json:"paths"`
 	// Tasks has one for each process: a thread in D state if it has one.
 	Tasks []Task `json:"tasks,omitempty"`
+}
+
+// Name is the job's id, or else its SLUID.
+func (j JobCgroup) Name() string {
+	if j.ID == 0 {
+		return j.SLUID
+	}
+	return strconv.Itoa(j.ID)
+}
+
+// Has tells whether the process is in the job's cgroups.
+func (j JobCgroup) Has(pid int) bool {
+	return slices.ContainsFunc(j.Tasks, func(task Task) bool { return task.PID == pid })
 }
 
 // A Capture is what a node looked like when Slurm gave up on a step.

@@ -73,9 +73,9 @@ func (s *Slurm) escalate(ctx context.Context, name string) ([]remedy.Step, error
 	plan := func(in detect.Input) (remedy.Plan, error) {
 		state.Input = in
 		plan, err := remedy.NextForSlurm(state, name)
-		unread := narrowed.Unread[name]
-		if err != nil && unread != nil && !errors.Is(unread, onhost.ErrOutOfReach) {
-			err = fmt.Errorf("%w: %w", err, unread)
+		refusal, refused := errors.AsType[*remedy.Refusal](err)
+		if refused && refusal.NodeUnread {
+			err = fmt.Errorf("%w: %w", err, narrowed.Unread[name])
 		}
 		return plan, err
 	}

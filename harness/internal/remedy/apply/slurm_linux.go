@@ -7,5 +7,5 @@ import (
 
 // OnThisSlurmNode does only what Slurm's remedies need, whoever asks.
 func OnThisSlurmNode(action nodeops.Action) error {
-	return act.Do(nodeops.Action{RemoveJobCgroups: action.RemoveJobCgroups, ReleaseJobMount: action.ReleaseJobMount})
+	return act.Do(nodeops.Action{RemoveJobCgroups: action.RemoveJobCgroups, ReleaseJobMount: action.ReleaseJobMount, JobSLUID: action.JobSLUID})
 }
