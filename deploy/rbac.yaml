@@ -1,4 +1,4 @@
-# For `wedge diagnose --kubeconfig`. It reads no Secret, and changes nothing.
+# For `wedge diagnose --kubeconfig`, and for the plans of `wedge remediate`. It reads no Secret, and changes nothing.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata: {name: wedge-diagnose}
@@ -8,6 +8,10 @@ rules:
   - {apiGroups: [batch], resources: [jobs], verbs: [list]}
   - {apiGroups: [jobset.x-k8s.io], resources: [jobsets], verbs: [list]}
   - {apiGroups: [kueue.x-k8s.io], resources: [workloads, localqueues], verbs: [list]}
+  # A plan that drains a node needs to know who cordoned it, and which of its pods may go.
+  - {apiGroups: [""], resources: [nodes], verbs: [get]}
+  - {apiGroups: [apps], resources: [daemonsets], verbs: [get]}
+  - {apiGroups: [policy], resources: [poddisruptionbudgets], verbs: [list]}
 ---
 # For --node-agent. Its pods are privileged, so this is root on every node.
 # Bind it with a RoleBinding, in the namespace of the kubeconfig's context.

@@ -5,6 +5,7 @@ package scenarios_test
 import (
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 
@@ -20,7 +21,34 @@ func finding(id, cause string, confidence reports.Confidence) OmegaMatcher {
 	return And(HaveField("ID", id), HaveField("Cause", cause), HaveField("Confidence", confidence))
 }
 
-// kubeconfigSpecs treat a lab that has two stuck pods, on two nodes, as somebody's own cluster.
+// installRoles applies the shipped roles, by way of a file in dir.
+func (l labStatus) installRoles(dir string) {
+	GinkgoHelper()
+	write(filepath.Join(dir, "rbac.yaml"), wedge(0, "diagnose", "--print-rbac"))
+	docker("cp", filepath.Join(dir, "rbac.yaml"), l.Name+"-control-plane:/rbac.yaml")
+	l.kubectl("apply", "-f", "/rbac.yaml")
+}
+
+// account writes into dir the kubeconfig of a new service account, with some of the shipped roles in its namespace and some in all.
+func (l labStatus) account(dir, namespace, name string, inNamespace []string, everywhere ...string) string {
+	GinkgoHelper()
+	l.kubectl("create", "serviceaccount", name, "-n", namespace)
+	for _, role := range inNamespace {
+		l.kubectl("create", "rolebinding", name+role, "-n", namespace, "--clusterrole", role, "--serviceaccount", namespace+":"+name)
+	}
+	for _, role := range everywhere {
+		l.kubectl("create", "clusterrolebinding", namespace+name+role, "--clusterrole", role, "--serviceaccount", namespace+":"+name)
+	}
+	config := must(clientcmd.LoadFromFile(l.Kubeconfig))
+	context := config.Contexts[config.CurrentContext]
+	context.Namespace = namespace
+	config.AuthInfos[context.AuthInfo] = &clientcmdapi.AuthInfo{Token: l.kubectl("create", "token", name, "-n", namespace)}
+	path := filepath.Join(dir, name)
+	Expect(clientcmd.WriteToFile(*config, path)).To(Succeed())
+	return path
+}
+
+// kubeconfigSpecs use a lab that has two stuck pods, on two nodes, as somebody's own cluster.
 func kubeconfigSpecs(lab *labStatus) {
 	var operator shell
 	var namespace, agentImage string
@@ -28,20 +56,8 @@ func kubeconfigSpecs(lab *labStatus) {
 		one := finding("pod-stuck-terminating", "dead-fuse-mount", confidence)
 		return HaveField("Findings", ContainElements(one, one))
 	}
-	// account returns the kubeconfig of a new service account, with the shipped roles in its namespace and in all.
 	account := func(name string, inNamespace []string, everywhere ...string) string {
-		lab.kubectl("create", "serviceaccount", name, "-n", namespace)
-		for _, role := range inNamespace {
-			lab.kubectl("create", "rolebinding", name+role, "-n", namespace, "--clusterrole", role, "--serviceaccount", namespace+":"+name)
-		}
-		for _, role := range everywhere {
-			lab.kubectl("create", "clusterrolebinding", namespace+name+role, "--clusterrole", role, "--serviceaccount", namespace+":"+name)
-		}
-		config, path := must(clientcmd.LoadFromFile(lab.Kubeconfig)), filepath.Join(operator.dir, name)
-		context := config.Contexts[config.CurrentContext]
-		context.Namespace, config.AuthInfos[context.AuthInfo] = namespace, &clientcmdapi.AuthInfo{Token: lab.kubectl("create", "token", name, "-n", namespace)}
-		Expect(clientcmd.WriteToFile(*config, path)).To(Succeed())
-		return path
+		return lab.account(operator.dir, namespace, name, inNamespace, everywhere...)
 	}
 	on := func(kubeconfig string, status int, args ...string) string {
 		GinkgoHelper()
@@ -62,9 +78,7 @@ func kubeconfigSpecs(lab *labStatus) {
 		operator = shell{dir: GinkgoT().TempDir()}
 		operator.env = []string{"DOCKER_HOST=unix://" + filepath.Join(operator.dir, "no-engine.sock")}
 		operator.wedge(3, "lab", "status")
-		write(filepath.Join(operator.dir, "rbac.yaml"), wedge(0, "diagnose", "--print-rbac"))
-		docker("cp", filepath.Join(operator.dir, "rbac.yaml"), lab.Name+"-control-plane:/rbac.yaml")
-		lab.kubectl("apply", "-f", "/rbac.yaml")
+		lab.installRoles(operator.dir)
 	})
 
 	It("diagnoses with the shipped role, and names what less access hides", func() {
@@ -84,9 +98,12 @@ func kubeconfigSpecs(lab *labStatus) {
 	})
 
 	It("confirms the cause through the node agent, and remediates only when told, one node at a time", func() {
-		type remediation struct{ Steps []struct{ Status string } }
+		type remediation struct{ Steps []remedyStep }
 		steps := func(first, second string) OmegaMatcher {
-			return HaveField("Steps", HaveExactElements(HaveField("Status", first), HaveField("Status", second)))
+			withRemedies := func(r remediation) []remedyStep {
+				return slices.DeleteFunc(r.Steps, func(step remedyStep) bool { return step.Status == "no-remedy" })
+			}
+			return WithTransform(withRemedies, HaveExactElements(HaveField("Status", first), HaveField("Status", second)))
 		}
 		admin := account("admin", []string{"wedge-node-agent"}, "wedge-diagnose", "wedge-remediate")
 		withAgent := func(status int, args ...string) string {

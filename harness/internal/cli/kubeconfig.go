@@ -50,7 +50,8 @@ func (f *clusterFlags) connect(cmd *cobra.Command, nodes []string, thresholds ma
 	if err != nil {
 		return nil, err
 	}
-	if c.Thresholds, err = c.Thresholds.With(thresholds); err != nil {
+	c.Thresholds, err = c.Thresholds.With(thresholds)
+	if err != nil {
 		return nil, fmt.Errorf("--threshold: %w", err)
 	}
 	c.Namespace = f.namespace

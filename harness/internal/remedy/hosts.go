@@ -80,6 +80,9 @@ func planQuarantine(in detect.Input, subject string) (Plan, error) {
 	for _, node := range moved {
 		plan.backInService(node)
 	}
+	for i := plan.BeforeCheck(); i < len(plan.Actions); i++ {
+		plan.Actions[i].Moved = true
+	}
 	return plan, nil
 }
 

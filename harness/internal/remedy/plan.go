@@ -37,7 +37,7 @@ const (
 	DeletePod                 // Pod and Force
 	Cordon                    // Mark
 	Drain
-	Uncordon
+	Uncordon // Moved
 	ResetGPU // GPU
 	RestartDevicePlugin
 	RunHook  // Hook
@@ -58,6 +58,7 @@ type Action struct {
 	Pod     *corev1.Pod         `json:"-"`
 	Force   bool                `json:"-"`
 	Mark    evidence.CordonMark `json:"-"`
+	Moved   bool                `json:"-"`
 	GPU     int                 `json:"-"`
 	Args    []string            `json:"-"`
 }

@@ -65,7 +65,8 @@ func (w *mountWatcher) read(now time.Time) ([]nodefacts.Mount, error) {
 				q = &inquiry{state: nodefacts.Unknown}
 			}
 			q.advance(m.Path, now)
-			current[key], states[m.Device] = q, q.state
+			current[key] = q
+			states[m.Device] = q.state
 		}
 		m.State = states[m.Device]
 		facts = append(facts, m.Mount)

@@ -42,10 +42,12 @@ func Watch(ctx context.Context, out io.Writer, readGPUs func() ([]nodefacts.GPU,
 }
 
 func read(mounts *mountWatcher, readGPUs func() ([]nodefacts.GPU, error)) (facts nodefacts.Facts, err error) {
-	if facts.Mounts, err = mounts.read(time.Now()); err != nil {
+	facts.Mounts, err = mounts.read(time.Now())
+	if err != nil {
 		return facts, err
 	}
-	if facts.GPUs, err = readGPUs(); err != nil {
+	facts.GPUs, err = readGPUs()
+	if err != nil {
 		return facts, err
 	}
 	podOf := map[int]string{}

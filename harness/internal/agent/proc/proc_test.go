@@ -82,7 +82,8 @@ func TestTraceNamesOneMountOrNone(t *testing.T) {
 	}
 	mounts := []Mount{mount(1, "/", "ext4", 0), mount(2, "/home", "nfs4", 0), mount(3, "/data", "nfs", 0),
 		mount(4, "/hung", "fuse.x", 4), mount(5, "/idle", "fuse.y", 5), mount(6, "/scratch", "lustre", 0)}
-	nfs, fuse := []string{"rpc_wait_bit_killable+0x1"}, []string{"request_wait_answer+0x1"}
+	nfs := []string{"rpc_wait_bit_killable+0x1"}
+	fuse := []string{"request_wait_answer+0x1"}
 	for name, test := range map[string]struct {
 		clues Clues
 		want  string

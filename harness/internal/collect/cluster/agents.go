@@ -18,6 +18,7 @@ import (
 	"github.com/wedge/wedge/harness/internal/agent/nodeops"
 	"github.com/wedge/wedge/harness/internal/evidence/nodefacts"
 	"github.com/wedge/wedge/harness/internal/util/await"
+	"github.com/wedge/wedge/harness/internal/util/timescale"
 )
 
 // Every agent's pod has this label.
@@ -33,6 +34,8 @@ const (
 	// An older pod is replaced before it is used, so that it cannot end in the middle of a command.
 	agentRenewal   = 10 * time.Minute
 	agentStartTime = 2 * time.Minute
+	// A node that goes down in the middle of a reading never answers.
+	readingTime = 45 * time.Second
 	// Where GKE, NVIDIA's GPU operator and a lab keep NVML, beside the system's own folders.
 	nvmlPath = "/home/kubernetes/bin/nvidia/lib64:/run/nvidia/driver/usr/lib/x86_64-linux-gnu:" + nodeops.Lib
 )
@@ -215,6 +218,8 @@ func (c *Cluster) runInPod(ctx context.Context, node string, args []string) erro
 
 // facts watches for long enough to tell a hung mount from a slow one, and takes the last reading.
 func (c *Cluster) facts(ctx context.Context, a *agent) (nodefacts.Facts, error) {
+	ctx, cancel := context.WithTimeout(ctx, timescale.Of(readingTime))
+	defer cancel()
 	output, err := c.exec(ctx, a, nil, "sh", "-c", "sleep 5 | "+agentScript, "sh", "watch")
 	if err != nil {
 		return nodefacts.Facts{}, err

@@ -48,7 +48,8 @@ func worthReading(in detect.Input) []*corev1.Pod {
 		interrupted[set.Namespace+"/"+set.Name] = set.Status.Restarts > 0 || set.Status.TerminalState == string(jobset.JobSetFailed)
 	}
 	for _, pod := range in.Pods {
-		switch newest := newestAgent[pod.Spec.NodeName]; {
+		newest := newestAgent[pod.Spec.NodeName]
+		switch {
 		case pod.Spec.NodeName == "" || len(pod.Spec.Containers) == 0:
 		case evidence.Overdue(pod, in.Now) >= in.Overdue, IsDevicePlugin(pod) && lacksGPUs(in.Node(pod.Spec.NodeName)):
 			troubled = append(troubled, pod)

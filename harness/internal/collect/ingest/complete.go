@@ -47,7 +47,7 @@ func Complete(set *evidence.Set) {
 	for i := range set.Disruptions {
 		d := &set.Disruptions[i]
 		if node := nodes[d.Node]; node != nil {
-			d.Host = cmp.Or(d.Host, node.Labels[evidence.HostLabel])
+			d.Host = cmp.Or(d.Host, evidence.HostAt(node, d.Time))
 			d.Pool = cmp.Or(d.Pool, node.Labels[evidence.PoolLabel])
 			d.Spot = d.Spot || evidence.MarkedSpot(node.Labels)
 		}

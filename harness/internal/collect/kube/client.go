@@ -64,14 +64,18 @@ func ConnectAs(kubeconfig, context string) (c *Client, namespace string, err err
 	}
 	chosen := clientcmd.NewNonInteractiveClientConfig(*file, context, &clientcmd.ConfigOverrides{}, nil)
 	c = &Client{}
-	if c.Config, err = chosen.ClientConfig(); err != nil {
+	c.Config, err = chosen.ClientConfig()
+	if err != nil {
 		return nil, "", err
 	}
-	if namespace, _, err = chosen.Namespace(); err != nil {
+	namespace, _, err = chosen.Namespace()
+	if err != nil {
 		return nil, "", err
 	}
-	c.Config.QPS, c.Config.WarningHandler = -1, rest.NoWarnings{}
-	if c.Core, err = kubernetes.NewForConfig(c.Config); err != nil {
+	c.Config.QPS = -1
+	c.Config.WarningHandler = rest.NoWarnings{}
+	c.Core, err = kubernetes.NewForConfig(c.Config)
+	if err != nil {
 		return nil, "", err
 	}
 	c.Client, err = client.New(c.Config, client.Options{Scheme: Scheme})
@@ -99,7 +103,7 @@ func Parse(text []byte) (objects []*unstructured.Unstructured, err error) {
 		if text, _ := yaml.ToJSON(document); err == nil && string(text) == "null" {
 			continue // only comments
 		}
-		if err = errors.Join(err, yaml.Unmarshal(document, object)); err != nil {
+		if err := errors.Join(err, yaml.Unmarshal(document, object)); err != nil {
 			return nil, err
 		}
 		objects = append(objects, object)

@@ -28,7 +28,8 @@ func TestHistoryHasTheWantedNodesAndTheLastOfTheirJobStarts(t *testing.T) {
 [2026-05-04T07:02:00.000] update_node: node n1 reason set to: node n1 returned to service
 [2026-05-04T07:03:00.000] update_node: node n1 state set to IDLE
 `
-	lines, history := strings.Split(log, "\n"), map[string][]evidence.SlurmEvent{"n1": nil}
+	lines := strings.Split(log, "\n")
+	history := map[string][]evidence.SlurmEvent{"n1": nil}
 	at := func(minute int) time.Time { return time.Date(2026, 5, 4, 7, minute, 0, 0, time.UTC) }
 	err := ReadHistory(strings.NewReader(log), time.UTC, history)
 	want := []evidence.SlurmEvent{{Time: at(1), Line: lines[1]}, {Time: at(2), Line: lines[2], Reason: "node n1 returned to service"}, {Time: at(3), Line: lines[3], Resumed: true}}

@@ -110,4 +110,5 @@ func unmark(node *corev1.Node) {
 	node.Spec.Taints = slices.DeleteFunc(node.Spec.Taints, func(t corev1.Taint) bool { return !strings.HasPrefix(t.Key, "node.kubernetes.io/") })
 	node.Spec.Unschedulable = false
 	delete(node.Annotations, evidence.CordonAnnotation)
+	delete(node.Annotations, evidence.MovedAnnotation)
 }

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -89,7 +90,7 @@ func (k *Kubernetes) cordon(ctx context.Context, name string, mark evidence.Cord
 }
 
 // uncordon removes our mark, and lifts the cordon if it is still ours.
-func (k *Kubernetes) uncordon(ctx context.Context, name string) error {
+func (k *Kubernetes) uncordon(ctx context.Context, name string, moved bool) error {
 	node, err := k.node(ctx, name)
 	if err != nil {
 		return err
@@ -100,6 +101,9 @@ func (k *Kubernetes) uncordon(ctx context.Context, name string) error {
 		node.Spec.Unschedulable = false
 	}
 	delete(node.Annotations, evidence.CordonAnnotation)
+	if moved {
+		metav1.SetMetaDataAnnotation(&node.ObjectMeta, evidence.MovedAnnotation, time.Now().UTC().Format(time.RFC3339))
+	}
 	if err := k.API.Patch(ctx, node, patch, client.FieldOwner(fieldManager)); err != nil {
 		return err
 	}

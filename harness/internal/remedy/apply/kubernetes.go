@@ -150,7 +150,7 @@ func (k *Kubernetes) do(ctx context.Context, action remedy.Action) error {
 	case remedy.Drain:
 		return k.drain(ctx, action)
 	case remedy.Uncordon:
-		return k.uncordon(ctx, action.Node)
+		return k.uncordon(ctx, action.Node, action.Moved)
 	case remedy.ResetGPU:
 		if hook := k.Hooks[remedy.ResetHook]; hook != nil {
 			return hook(ctx, action.Node, strconv.Itoa(action.GPU))

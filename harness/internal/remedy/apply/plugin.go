@@ -40,7 +40,7 @@ func (k *Kubernetes) devicePlugin(ctx context.Context, node string) (*corev1.Pod
 	if err != nil {
 		return nil, fmt.Errorf("looking for the device plugin on %s: %w", node, err)
 	}
-	pods = slices.DeleteFunc(pods, func(pod corev1.Pod) bool { return !cluster.IsDevicePlugin(&pod) })
+	pods = slices.DeleteFunc(pods, func(pod corev1.Pod) bool { return !cluster.IsDevicePlugin(&pod) || evidence.PodEnded(&pod) })
 	if len(pods) > 1 {
 		pods = slices.DeleteFunc(pods, func(pod corev1.Pod) bool { return !reachesKubelet(&pod) })
 	}
