@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -50,8 +51,8 @@ type Agents struct {
 	Program func(ctx context.Context, withGPUs bool) (string, error)
 
 	byNode map[string]*agent
-	// created has every pod that Close must remove.
-	created []*corev1.Pod
+	// building lets one call of Program run at a time.
+	building sync.Mutex
 }
 
 // An agent belongs to one node, and outlives its pods.
@@ -60,6 +61,8 @@ type agent struct {
 	// pod is nil until one is ready for use, and again after it has failed.
 	pod     *corev1.Pod
 	started time.Time
+	// created has every pod that Close must remove.
+	created []*corev1.Pod
 	// noGPUs is why the present pod runs without NVML.
 	noGPUs error
 	// worked and sawGPUs are set once it has. Its failures then mean that the node is rebooting, so it tries again.
@@ -91,21 +94,27 @@ func (a *Agents) manifest(node string) *corev1.Pod {
 	}
 }
 
-// agentOn returns the node's agent, and starts a pod for it if it has none that can be used.
-func (c *Cluster) agentOn(ctx context.Context, node string) (*agent, error) {
-	if c.Agents == nil {
-		return nil, errors.New("it needs --node-agent")
+// on returns the node's agent, which may have no pod yet.
+func (a *Agents) on(node string) *agent {
+	if a.byNode == nil {
+		a.byNode = map[string]*agent{}
 	}
-	if c.Agents.byNode == nil {
-		c.Agents.byNode = map[string]*agent{}
+	if a.byNode[node] == nil {
+		a.byNode[node] = &agent{node: node}
 	}
-	a := c.Agents.byNode[node]
-	if a == nil {
-		a = &agent{node: node}
-		c.Agents.byNode[node] = a
-	}
+	return a.byNode[node]
+}
+
+func (a *Agents) program(ctx context.Context, withGPUs bool) (string, error) {
+	a.building.Lock()
+	defer a.building.Unlock()
+	return a.Program(ctx, withGPUs)
+}
+
+// ensurePod starts a pod for the agent if it has none that can be used.
+func (c *Cluster) ensurePod(ctx context.Context, a *agent) error {
 	if a.hopeless != nil || a.pod != nil && time.Since(a.started) < agentRenewal {
-		return a, a.hopeless
+		return a.hopeless
 	}
 	c.discardPod(ctx, a)
 	err := c.startAgent(ctx, a)
@@ -115,7 +124,7 @@ func (c *Cluster) agentOn(ctx context.Context, node string) (*agent, error) {
 	if !a.worked {
 		a.hopeless = err
 	}
-	return a, err
+	return err
 }
 
 func (c *Cluster) discardPod(ctx context.Context, a *agent) {
@@ -131,7 +140,7 @@ func (c *Cluster) startAgent(ctx context.Context, a *agent) error {
 	if err != nil {
 		return err
 	}
-	c.Agents.created = append(c.Agents.created, pod)
+	a.created = append(a.created, pod)
 	a.pod = pod
 	a.started = time.Now()
 	if err := c.awaitStart(ctx, pod.Name); err != nil {
@@ -171,7 +180,7 @@ func (c *Cluster) awaitStart(ctx context.Context, name string) error {
 }
 
 func (c *Cluster) install(ctx context.Context, a *agent, withGPUs bool) error {
-	path, err := c.Agents.Program(ctx, withGPUs)
+	path, err := c.Agents.program(ctx, withGPUs)
 	if err != nil {
 		return err
 	}
@@ -208,11 +217,14 @@ func (c *Cluster) RunOnNode(ctx context.Context, node string, args ...string) er
 }
 
 func (c *Cluster) runInPod(ctx context.Context, node string, args []string) error {
-	a, err := c.agentOn(ctx, node)
-	if err != nil {
+	if c.Agents == nil {
+		return errors.New("it needs --node-agent")
+	}
+	a := c.Agents.on(node)
+	if err := c.ensurePod(ctx, a); err != nil {
 		return err
 	}
-	_, err = c.exec(ctx, a, nil, args...)
+	_, err := c.exec(ctx, a, nil, args...)
 	return err
 }
 
@@ -240,8 +252,10 @@ func (c *Cluster) Close(ctx context.Context) (err error) {
 	}
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), requestTime)
 	defer cancel()
-	for _, pod := range c.Agents.created {
-		err = errors.Join(err, c.API.DeletePod(ctx, pod, false))
+	for _, a := range c.Agents.byNode {
+		for _, pod := range a.created {
+			err = errors.Join(err, c.API.DeletePod(ctx, pod, false))
+		}
 	}
 	return err
 }

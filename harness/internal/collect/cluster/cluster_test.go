@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
 
@@ -162,6 +163,35 @@ func TestAgentsGoOnlyToTroubledNodesAndAreRemoved(t *testing.T) {
 	must(t, c.Close(t.Context()))
 	if s.PodsIn(kubetest.Home) != 1 || len(s.Changes()) > 0 {
 		t.Errorf("left %d pods, and changed %q", s.PodsIn(kubetest.Home), s.Changes())
+	}
+}
+
+func TestNodesAreReadAtTheSameTime(t *testing.T) {
+	s := kubetest.New(t)
+	nodes := []string{"host-a", "host-b"}
+	begun := map[string]chan struct{}{}
+	begin := map[string]func(){}
+	for _, node := range nodes {
+		s.Put(kubetest.Node(node))
+		begun[node] = make(chan struct{})
+		begin[node] = sync.OnceFunc(func() { close(begun[node]) })
+	}
+	// No node answers until both have been asked.
+	s.Exec = func(node string, _ []string) (string, int) {
+		begin[node]()
+		for _, other := range nodes {
+			<-begun[other]
+		}
+		return `{"mounts": [{"path": "/` + node + `"}]}`, 0
+	}
+	c := withAgents(connect(t, s.Kubeconfig()))
+	c.Agents.Nodes = nodes
+	in, err := c.Read(t.Context())
+	must(t, errors.Join(err, c.Close(t.Context())))
+	for _, node := range nodes {
+		if mounts := in.Facts[node].Mounts; len(mounts) != 1 || mounts[0].Path != "/"+node || c.Unseen != nil {
+			t.Errorf("%s has %v, unseen %q", node, mounts, c.Unseen)
+		}
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"sync"
 
 	"github.com/wedge/wedge/harness/internal/detect"
 	"github.com/wedge/wedge/harness/internal/evidence"
@@ -59,23 +60,30 @@ func (c *Cluster) readNodes(ctx context.Context, in detect.Input) {
 		c.unseen(fmt.Sprintf("the kernel of %d more nodes", len(names)-mostNodes), "too many; choose them with --nodes")
 		names = names[:mostNodes]
 	}
+	// A reading takes seconds, and one after another they would leave the rest of the evidence stale.
+	facts := make([]nodefacts.Facts, len(names))
+	failures := make([]error, len(names))
+	var readers sync.WaitGroup
+	for i, name := range names {
+		a := c.Agents.on(name)
+		readers.Go(func() { facts[i], failures[i] = c.readNode(ctx, in, a) })
+	}
+	readers.Wait()
 	in.Facts = map[string]nodefacts.Facts{}
-	for _, name := range names {
-		facts, err := c.readNode(ctx, in, name)
-		if err != nil {
-			c.unseen("the kernel of "+name, err.Error())
+	for i, name := range names {
+		if failures[i] != nil {
+			c.unseen("the kernel of "+name, failures[i].Error())
 			continue
 		}
-		in.Facts[name] = facts
+		c.addFacts(in, c.Agents.on(name), facts[i])
 	}
 }
 
-func (c *Cluster) readNode(ctx context.Context, in detect.Input, name string) (nodefacts.Facts, error) {
-	if isDown(in, name) {
+func (c *Cluster) readNode(ctx context.Context, in detect.Input, a *agent) (nodefacts.Facts, error) {
+	if isDown(in, a.node) {
 		return nodefacts.Facts{}, errors.New("the node is not ready")
 	}
-	a, err := c.agentOn(ctx, name)
-	if err != nil {
+	if err := c.ensurePod(ctx, a); err != nil {
 		return nodefacts.Facts{}, err
 	}
 	facts, err := c.facts(ctx, a)
@@ -84,13 +92,18 @@ func (c *Cluster) readNode(ctx context.Context, in detect.Input, name string) (n
 		return nodefacts.Facts{}, err
 	}
 	a.worked = true
-	node := in.Node(name)
+	return facts, nil
+}
+
+// addFacts adds a node's reading to the evidence, and notes what it lacks.
+func (c *Cluster) addFacts(in detect.Input, a *agent, facts nodefacts.Facts) {
+	node := in.Node(a.node)
 	if a.noGPUs != nil && (node == nil || evidence.GPUsIn(node.Status.Capacity) > 0) {
-		c.unseen("the GPUs of "+name, a.noGPUs.Error())
+		c.unseen("the GPUs of "+a.node, a.noGPUs.Error())
 	}
 	for _, gpu := range facts.GPUs {
 		if gpu.Error != "" && !gpu.Broken() {
-			c.unseen(fmt.Sprintf("GPU %d of %s", gpu.Index, name), "NVML answers "+gpu.Error)
+			c.unseen(fmt.Sprintf("GPU %d of %s", gpu.Index, a.node), "NVML answers "+gpu.Error)
 		}
 	}
 	if !c.allPods {
@@ -100,5 +113,5 @@ func (c *Cluster) readNode(ctx context.Context, in detect.Input, name string) (n
 			facts.GPUs[i].Processes = slices.DeleteFunc(facts.GPUs[i].Processes, unlisted)
 		}
 	}
-	return facts, nil
+	in.Facts[a.node] = facts
 }
