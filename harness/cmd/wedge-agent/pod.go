@@ -14,7 +14,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/wedge/wedge/harness/internal/agent/bucketfs"
-	"github.com/wedge/wedge/harness/internal/agent/gpu"
+	"github.com/wedge/wedge/harness/internal/agent/cuda"
 	"github.com/wedge/wedge/harness/internal/agent/trainer"
 )
 
@@ -45,7 +45,7 @@ func trainCommand() *cobra.Command {
 			ctx, stop := signal.NotifyContext(cmd.Context(), syscall.SIGTERM)
 			defer stop()
 			logger := log.New(os.Stdout, "", log.LstdFlags|log.LUTC)
-			uuids, err := gpu.UseVisible()
+			uuids, err := cuda.UseVisible()
 			if err != nil {
 				return err
 			}
@@ -70,7 +70,7 @@ func smiCommand() *cobra.Command {
 	var list bool
 	cmd := &cobra.Command{
 		Use: "nvidia-smi", Short: "List this container's GPUs", Args: cobra.NoArgs,
-		RunE: func(*cobra.Command, []string) error { return gpu.SMI(os.Stdout, list) },
+		RunE: func(*cobra.Command, []string) error { return cuda.SMI(os.Stdout, list) },
 	}
 	cmd.Flags().BoolVarP(&list, "list-gpus", "L", false, "one line for each GPU")
 	return cmd

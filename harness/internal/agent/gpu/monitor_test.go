@@ -1,6 +1,6 @@
 //go:build linux && cgo
 
-package gpu
+package gpu_test
 
 import (
 	"bufio"
@@ -16,6 +16,8 @@ import (
 	"github.com/NVIDIA/go-nvml/pkg/nvml"
 
 	"github.com/wedge/wedge/fakegpu"
+	"github.com/wedge/wedge/harness/internal/agent/cuda"
+	"github.com/wedge/wedge/harness/internal/agent/gpu"
 	"github.com/wedge/wedge/harness/internal/evidence/nodefacts"
 )
 
@@ -23,7 +25,7 @@ import (
 func TestMain(m *testing.M) {
 	switch {
 	case os.Getenv("HOLD_GPUS") != "":
-		_, err := UseVisible()
+		_, err := cuda.UseVisible()
 		fmt.Println(err)
 		_, _ = os.Stdin.Read(make([]byte, 1))
 	case os.Getenv("FAKEGPU_DIR") != "":
@@ -61,7 +63,7 @@ func check(t *testing.T, err error) {
 
 // monitor returns a function that reads the GPUs, and has been called once.
 func monitor(t *testing.T) func() []nodefacts.GPU {
-	m, err := Open()
+	m, err := gpu.Open()
 	check(t, err)
 	read := func() []nodefacts.GPU {
 		gpus, err := m.Read()
@@ -81,13 +83,13 @@ func TestProfiles(t *testing.T) {
 	} {
 		for node, count := range map[string]int{"a": 8, "b": 3} {
 			check(t, fakegpu.Local().Install(node, model, count))
-			for _, gpu := range monitor(t)() {
-				device, _ := nvml.DeviceGetHandleByUUID(gpu.UUID)
+			for _, g := range monitor(t)() {
+				device, _ := nvml.DeviceGetHandleByUUID(g.UUID)
 				major, minor, _ := device.GetCudaComputeCapability()
-				if got := fmt.Sprintf("%s, %d MiB, %d.%d, %s", gpu.Name, gpu.MemoryMiB, major, minor, fakegpu.Product(model)); got != want {
+				if got := fmt.Sprintf("%s, %d MiB, %d.%d, %s", g.Name, g.MemoryMiB, major, minor, fakegpu.Product(model)); got != want {
 					t.Errorf("got %s, want %s", got, want)
 				}
-				uuids[gpu.UUID] = true
+				uuids[g.UUID] = true
 			}
 		}
 	}
@@ -118,8 +120,8 @@ func TestXIDs(t *testing.T) {
 		}
 	}
 	check(t, bank.Reset(1))
-	if gpu := early()[1]; gpu.Broken() || len(gpu.XIDs) > 0 || gpu.ECCErrors > 0 {
-		t.Errorf("after a reset: %+v", gpu)
+	if g := early()[1]; g.Broken() || len(g.XIDs) > 0 || g.ECCErrors > 0 {
+		t.Errorf("after a reset: %+v", g)
 	}
 	if bank.Reset(2) == nil || bank.RaiseXID(4, 48) == nil {
 		t.Error("a lost GPU was reset, or one that does not exist raised an XID")
@@ -142,8 +144,8 @@ func TestOneGPUsErrorHidesNoOther(t *testing.T) {
 		t.Errorf("got  %q\nwant %q", got, want)
 	}
 	check(t, bank.Reset(0))
-	if gpu := read()[0]; gpu.Broken() || gpu.Error != "" || gpu.UUID == "" {
-		t.Errorf("after a reset: %+v", gpu)
+	if g := read()[0]; g.Broken() || g.Error != "" || g.UUID == "" {
+		t.Errorf("after a reset: %+v", g)
 	}
 	if bank.Reset(1) == nil {
 		t.Error("a GPU that does not answer was reset")
@@ -175,7 +177,7 @@ func TestTheProcessListFollowsRealProcesses(t *testing.T) {
 		t.Errorf("after the process died: %v", left)
 	}
 	var list bytes.Buffer
-	check(t, SMI(&list, true))
+	check(t, cuda.SMI(&list, true))
 	if list.String() != "GPU 0: NVIDIA H200 (UUID: "+uuid+")\n" {
 		t.Errorf("nvidia-smi -L: %s", &list)
 	}

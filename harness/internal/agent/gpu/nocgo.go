@@ -3,9 +3,6 @@
 package gpu
 
 import (
-	"errors"
-	"io"
-
 	"github.com/wedge/wedge/harness/internal/evidence/nodefacts"
 )
 
@@ -19,9 +16,3 @@ func Open() (*Monitor, error) { return &Monitor{}, nil }
 
 // Read returns no GPU.
 func (*Monitor) Read() ([]nodefacts.GPU, error) { return nil, nil }
-
-// UseVisible uses none.
-func UseVisible() ([]string, error) { return nil, nil }
-
-// SMI fails.
-func SMI(io.Writer, bool) error { return errors.New("this lab has no NVML") }

@@ -119,9 +119,12 @@ func (g *group) barrier(step int) error {
 		if err == nil {
 			err = g.send(step)
 		}
-	} else if err = g.send(step); err == nil {
-		// Longer than the coordinator waits, so that it is the one to report a straggler.
-		err = g.receive(step, start.Add(2*g.config.Timeout))
+	} else {
+		err = g.send(step)
+		if err == nil {
+			// Longer than the coordinator waits, so that it is the one to report a straggler.
+			err = g.receive(step, start.Add(2*g.config.Timeout))
+		}
 	}
 	if errors.Is(err, os.ErrDeadlineExceeded) {
 		// In PyTorch's words, since they are what operators search for.

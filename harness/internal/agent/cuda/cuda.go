@@ -1,6 +1,7 @@
 //go:build linux && cgo
 
-package gpu
+// Package cuda stands in for what a container does with its GPUs: a CUDA program, and nvidia-smi.
+package cuda
 
 import (
 	"fmt"
@@ -11,6 +12,7 @@ import (
 	"text/tabwriter"
 
 	"github.com/wedge/wedge/fakegpu"
+	"github.com/wedge/wedge/harness/internal/agent/gpu"
 	"github.com/wedge/wedge/harness/internal/evidence/nodefacts"
 )
 
@@ -20,7 +22,7 @@ func visible() ([]nodefacts.GPU, error) {
 	if given == "" || given == "none" || given == "void" {
 		return nil, nil
 	}
-	monitor, err := Open()
+	monitor, err := gpu.Open()
 	if err != nil {
 		return nil, fmt.Errorf("%w: mount the node's %s at the same path in this container", err, fakegpu.DefaultDir)
 	}
