@@ -27,6 +27,7 @@ func diagnoseCommand() *cobra.Command {
 	thresholds := thresholdFlag(cmd)
 	wantsJSON := outputFlag(cmd)
 	at := atFlag(cmd)
+	cmd.Flags().Bool("all", false, "print every finding, where many have one cause")
 	cmd.Flags().BoolVar(&condor, "condor", false, "look at this HTCondor execute node")
 	cmd.Flags().BoolVar(&printRBAC, "print-rbac", false, "print the ClusterRoles that diagnose and remediate need")
 	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
@@ -60,11 +61,11 @@ func diagnoseCommand() *cobra.Command {
 		case len(paths) == 0:
 			return diagnoseHost(cmd, wantsJSON(), hosts, condor)
 		}
-		picture, err := ingest.Read(cmd.Context(), paths, cmd.InOrStdin(), ingest.Options{At: at.Time})
+		snapshot, err := ingest.Read(cmd.Context(), paths, cmd.InOrStdin(), ingest.Options{At: at.Time})
 		if err != nil {
 			return err
 		}
-		return writeDiagnosis(cmd, wantsJSON(), picture.Findings(), picture.Warnings)
+		return writeDiagnosis(cmd, wantsJSON(), snapshot.Findings(), snapshot.Warnings, snapshot.Read)
 	}
 	return cmd
 }
@@ -120,22 +121,40 @@ func diagnoseHost(cmd *cobra.Command, asJSON bool, cluster *onhost.Slurm, condor
 	for _, node := range slices.Sorted(maps.Keys(cluster.Unread)) {
 		warnings = append(warnings, fmt.Sprintf("the processes of %s were not read: %v", node, cluster.Unread[node]))
 	}
-	return writeDiagnosis(cmd, asJSON, detect.Run(in), warnings)
+	return diagnoseLive(cmd, asJSON, "this host", in, warnings)
 }
 
-// writeDiagnosis ends every kind of diagnosis, with status 1 if there are findings.
-func writeDiagnosis(cmd *cobra.Command, asJSON bool, findings []reports.Finding, warnings []string) error {
+func diagnoseLive(cmd *cobra.Command, asJSON bool, source string, in detect.Input, warnings []string) error {
+	return writeDiagnosis(cmd, asJSON, detect.Run(in), warnings, reports.Reading{Sources: []string{source}, Counts: in.Counts()})
+}
+
+// writeDiagnosis ends every kind of diagnosis: with status 1 if there are findings, or else with 3 if a file could not be read.
+func writeDiagnosis(cmd *cobra.Command, asJSON bool, findings []reports.Finding, warnings []string, read reports.Reading) error {
 	for _, warning := range warnings {
 		fmt.Fprintln(cmd.ErrOrStderr(), "warning:", warning)
 	}
-	diagnosis := reports.Diagnosis{SchemaVersion: reports.SchemaVersion, Findings: append([]reports.Finding{}, findings...), Warnings: warnings}
-	if !asJSON {
-		diagnosis.WriteText(cmd.OutOrStdout())
-	} else if err := writeJSON(cmd.OutOrStdout(), diagnosis); err != nil {
-		return inconclusive(err)
+	diagnosis := reports.Diagnosis{
+		SchemaVersion: reports.SchemaVersion,
+		Findings:      append([]reports.Finding{}, detect.LinkConsequences(findings)...),
+		Warnings:      warnings,
+		Read:          &read,
 	}
-	if len(findings) > 0 {
+	all, _ := cmd.Flags().GetBool("all") // the flag is this command's own
+	switch {
+	case asJSON:
+		if err := writeJSON(cmd.OutOrStdout(), diagnosis); err != nil {
+			return inconclusive(err)
+		}
+	case all:
+		diagnosis.WriteText(cmd.OutOrStdout())
+	default:
+		diagnosis.WriteSummary(cmd.OutOrStdout())
+	}
+	switch {
+	case len(findings) > 0:
 		return &exit{status: exitFail}
+	case len(read.Unread) > 0:
+		return &exit{status: exitInconclusive}
 	}
 	return nil
 }

@@ -9,7 +9,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/wedge/wedge/harness/internal/collect/cluster"
-	"github.com/wedge/wedge/harness/internal/detect"
 	"github.com/wedge/wedge/harness/internal/lab/images"
 	"github.com/wedge/wedge/harness/internal/util/progress"
 )
@@ -75,5 +74,5 @@ func diagnoseCluster(cmd *cobra.Command, c *cluster.Cluster, asJSON bool) error 
 	if err := errors.Join(err, c.Close(cmd.Context())); err != nil {
 		return inconclusive(err)
 	}
-	return writeDiagnosis(cmd, asJSON, detect.Run(in), c.Unseen)
+	return diagnoseLive(cmd, asJSON, "the cluster", in, c.Unseen)
 }

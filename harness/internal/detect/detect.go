@@ -6,9 +6,11 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/duration"
 
 	"github.com/wedge/wedge/harness/internal/evidence"
 	"github.com/wedge/wedge/reports"
@@ -61,6 +63,9 @@ func All() []Detector {
 		podStuckTerminating, podLogsUnavailable, volumeMountFailed, agentVersionSkew, queueBacklog, quotaLeak, preemptionBlocked,
 		gpuAdmissionFailed, gpuDoubleAllocated, gpuUnhealthy, jobSetInterrupted, repeatOffenderHost,
 		slurmNodeDrained, condorStartdCrashed, condorPreemptionLoop,
+		// These leave alone what a detector before them has explained.
+		nodeNotReady, gpuDriverBroken, nodeStorageHung, mountDead, slurmJobFailed, condorJobHeld,
+		podUnschedulable, podCannotStart, podFailed, workloadEvicted, workloadNotStarted, unexplainedTrouble,
 	}
 }
 
@@ -86,20 +91,22 @@ func Causes(id string) []string {
 }
 
 // Run runs every detector but those named in without.
-func Run(in Input, without ...string) (findings []Finding) {
+func Run(in Input, without ...string) []Finding {
 	in.index = newIndex(in.Set)
 	for _, d := range All() {
 		if slices.Contains(without, d.ID) {
 			continue
 		}
 		found := d.detect(in)
-		for i := range found {
-			found[i].ID = d.ID
-		}
 		slices.SortStableFunc(found, func(a, b Finding) int { return cmp.Compare(a.Subject, b.Subject) })
-		findings = append(findings, found...)
+		for _, f := range found {
+			f.ID = d.ID
+			// The namespace that the files do not name is probably the user's current one.
+			f.Next = strings.ReplaceAll(f.Next, " -n "+evidence.SomeNamespace+" ", " ")
+			in.add(f)
+		}
 	}
-	return findings
+	return in.found
 }
 
 // Subject names a namespaced object as findings do.
@@ -146,6 +153,7 @@ func setDetail(f *Finding, name, value string) {
 	f.Details[name] = value
 }
 
-func rounded(d time.Duration) time.Duration { return d.Truncate(time.Second) }
+// rounded writes a duration as kubectl writes an age.
+func rounded(d time.Duration) string { return duration.HumanDuration(d) }
 
 func clock(t time.Time) string { return t.UTC().Format(time.RFC3339) }

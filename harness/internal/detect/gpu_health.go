@@ -48,7 +48,8 @@ var gpuUnhealthy = Detector{
 // A troubledGPU is all that the records say of one device.
 type troubledGPU struct {
 	node, device, uuid string
-	// xid is the gravest that it raised.
+	// xid is the gravest that it raised, and has this grade.
+	grade                        xidGrade
 	xid, sxid                    int
 	lost, withdrawn, noneOffered bool
 	// lossIsSure is set if the kernel or a reading of NVML shows the loss. A message of nvidia-smi can have other causes.
@@ -83,7 +84,12 @@ func (g *troubledGPU) add(e evidence.GPUError) {
 	g.sxid = cmp.Or(g.sxid, e.SXID)
 	g.withdrawn = g.withdrawn || e.Withdrawn
 	g.noneOffered = g.noneOffered || e.NoneOffered
-	if gradeOf(e.XID) > gradeOf(g.xid) || g.xid == 0 && e.Withdrawn {
+	grade := gradeOf(e.XID)
+	if e.NonFatal {
+		grade = min(grade, informationalXID)
+	}
+	if grade > g.grade || g.xid == 0 && e.Withdrawn {
+		g.grade = grade
 		g.xid = e.XID
 	}
 	if e.Lost || e.XID == fallenOffBusXID {
@@ -101,7 +107,7 @@ func (g *troubledGPU) add(e evidence.GPUError) {
 }
 
 func (g *troubledGPU) broken() bool {
-	return g.lost || g.sxid != 0 || cmp.Or(g.recovery, g.loggedRecovery) != nodefacts.NeedsNothing || gradeOf(g.xid) == criticalXID
+	return g.lost || g.sxid != 0 || cmp.Or(g.recovery, g.loggedRecovery) != nodefacts.NeedsNothing || g.grade == criticalXID
 }
 
 func (g *troubledGPU) name() string {
@@ -151,7 +157,7 @@ func (g *troubledGPU) finding() Finding {
 	case g.loggedRecovery != nodefacts.NeedsNothing:
 		f.Cause = "needs-reset"
 		f.Summary = fmt.Sprintf("%s needs a %s%s", g.name(), g.loggedRecovery, withXID)
-	case gradeOf(g.xid) == criticalXID:
+	case g.grade == criticalXID:
 		f.Summary = fmt.Sprintf("%s has raised XID %d", g.name(), g.xid)
 	case g.xid != 0 && g.withdrawn:
 		f.Summary = fmt.Sprintf("%s is no longer offered by the device plugin, after XID %d, for which NVIDIA asks for no reset", g.name(), g.xid)

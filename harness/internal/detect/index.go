@@ -22,15 +22,24 @@ type index struct {
 	// owned has the pods that the API still has.
 	owned map[types.UID][]*corev1.Pod
 	// members has each JobSet's pods, the deleted ones first.
-	members     map[types.NamespacedName][]*corev1.Pod
-	gone        map[*corev1.Pod]bool
+	members map[types.NamespacedName][]*corev1.Pod
+	gone    map[*corev1.Pod]bool
+
 	disruptions []evidence.Disruption
+	lines       []signedLine
+
+	// found has the findings of the detectors that have run, and the maps have their subjects and their nodes.
+	found                   []Finding
+	reported, reportedNodes map[string]bool
 }
 
 func newIndex(set *evidence.Set) *index {
 	x := &index{nodes: map[string]*corev1.Node{}, jobs: map[types.UID]*batchv1.Job{}, events: map[types.UID][]*corev1.Event{},
 		logs: map[types.UID][]evidence.Log{}, owned: map[types.UID][]*corev1.Pod{}, members: map[types.NamespacedName][]*corev1.Pod{}, gone: map[*corev1.Pod]bool{}}
 	x.disruptions = set.AllDisruptions()
+	x.lines = signLines(messagesOf(set))
+	x.reported = map[string]bool{}
+	x.reportedNodes = map[string]bool{}
 	for _, node := range set.Nodes {
 		x.nodes[node.Name] = node
 	}
@@ -56,6 +65,12 @@ func newIndex(set *evidence.Set) *index {
 		}
 	}
 	return x
+}
+
+func (x *index) add(f Finding) {
+	x.found = append(x.found, f)
+	x.reported[f.Subject] = true
+	x.reportedNodes[nodeOf(f)] = true
 }
 
 func (x *index) eventsOf(pod *corev1.Pod, reasons ...string) []*corev1.Event {

@@ -25,6 +25,9 @@ func (a attempt) crashed() (Finding, bool) {
 	for _, pod := range a.pods {
 		f.Next = kubectl(pod, "logs --all-containers")
 		for _, log := range a.logs[pod.UID] {
+			if slices.ContainsFunc(log.Lines, PeerLost.MatchString) {
+				continue // its error is another worker's doing
+			}
 			for _, line := range slices.Backward(log.Lines) {
 				if ProgramError.MatchString(line) {
 					f.Summary = pod.Name + " logged an error"

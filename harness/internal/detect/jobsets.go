@@ -32,6 +32,7 @@ var jobSetInterrupted = Detector{
 		{"unschedulable", "One of its pods found no node."},
 		{"collective-timeout", "Its nodes were healthy, and a worker logged a collective time-out."},
 		{"application-error", "Its nodes were healthy, and a worker exited with an error."},
+		{"peer-lost", "A worker lost its connection to another, whose own log is not in the evidence."},
 		{"evicted", "Kueue evicted it for a reason of its own, such as a preemption."},
 	},
 	detect: func(in Input) (findings []Finding) {
@@ -60,7 +61,7 @@ var jobSetInterrupted = Detector{
 	},
 }
 
-var jobSetCauseOrder = []string{"spot-preemption", "maintenance", "host-failure", "node-shutdown", "drained", "unschedulable", "collective-timeout", "application-error", "evicted", Unknown}
+var jobSetCauseOrder = []string{"spot-preemption", "maintenance", "host-failure", "node-shutdown", "drained", "unschedulable", "collective-timeout", "application-error", "peer-lost", "evicted", Unknown}
 
 // An attempt is a JobSet's life from one interruption to the next.
 type attempt struct {
@@ -98,7 +99,7 @@ func rank(pod *corev1.Pod) int {
 
 func (a attempt) diagnose() (f Finding, explained bool) {
 	for _, explain := range []func() (Finding, bool){a.nodeDisrupted,
-		a.drained, a.unschedulable, a.collectiveTimeout, a.applicationError, a.crashed, a.eviction} {
+		a.drained, a.unschedulable, a.collectiveTimeout, a.applicationError, a.crashed, a.peerLost, a.eviction} {
 		f, explained = explain()
 		if explained {
 			break
@@ -145,7 +146,11 @@ func (a attempt) unschedulable() (Finding, bool) {
 }
 
 // CollectiveTimeout matches the line in which a worker gives up on its peers.
-var CollectiveTimeout = regexp.MustCompile(`Watchdog caught collective operation timeout|Megascale hang detected`)
+var CollectiveTimeout = regexp.MustCompile(`Watchdog caught collective operation timeout|Megascale hang detected|` +
+	`Timed out waiting \d+ms for (?:send|recv)|Application timeout caused pair closure|failed to pass monitoredBarrier|gloo/transport.*(?:Read|Write|Connect) timeout`)
+
+// PeerLost matches the line in which a worker finds that another has gone.
+var PeerLost = regexp.MustCompile(`(?i:gloo).*Connection (?:reset|closed) by peer|remote process exited or there was a network error|ncclRemoteError`)
 
 func (a attempt) collectiveTimeout() (Finding, bool) {
 	for _, pod := range a.pods {
@@ -154,12 +159,30 @@ func (a attempt) collectiveTimeout() (Finding, bool) {
 				return Finding{Cause: "collective-timeout", Confidence: reports.Confirmed,
 					Summary:  "a collective timed out on " + pod.Name + ", while its nodes were healthy",
 					Evidence: []reports.Evidence{quote("log of "+Subject("pod", pod), log.Lines[i])},
-					Next: fmt.Sprintf("kubectl -n %s logs -l %s=%s --prefix --timestamps --tail=5\nthen look for the worker whose log stops first",
-						pod.Namespace, jobset.JobSetNameKey, a.set.Name)}, true
+					Next:     a.compareLogs()}, true
 			}
 		}
 	}
 	return Finding{}, false
+}
+
+func (a attempt) peerLost() (Finding, bool) {
+	for _, pod := range a.pods {
+		for _, log := range a.logs[pod.UID] {
+			if i := slices.IndexFunc(log.Lines, PeerLost.MatchString); i >= 0 && a.stop.Eviction == "" {
+				return Finding{Cause: "peer-lost", Confidence: reports.Likely,
+					Summary:  pod.Name + " lost its connection to another worker, which probably ended first",
+					Evidence: []reports.Evidence{quote("log of "+Subject("pod", pod), log.Lines[i])},
+					Next:     a.compareLogs()}, true
+			}
+		}
+	}
+	return Finding{}, false
+}
+
+func (a attempt) compareLogs() string {
+	return fmt.Sprintf("kubectl -n %s logs -l %s=%s --prefix --timestamps --tail=5\nthen look for the worker whose log stops first",
+		a.set.Namespace, jobset.JobSetNameKey, a.set.Name)
 }
 
 // applicationError names the containers that failed first. Their times are whole seconds, so there can be several.

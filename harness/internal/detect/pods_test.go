@@ -86,13 +86,13 @@ func TestAgentVersionSkew(t *testing.T) {
 	}
 	const behind, idle = `INFO update_neede=true current="1.9.0" new="1.10.0"`, "INFO limbo_left=1"
 	cases{
-		"older":      {agents(idle, behind), []string{"outdated-agent confirmed node/n1"}},
-		"newer":      {agents("update_neede=true current=2.0.0 new=1.10.0"), []string{"newer-agent confirmed node/n1"}},
-		"idle":       {agents(idle), nil},
+		"older": {agents(idle, behind), []string{"outdated-agent confirmed node/n1"}},
+		"newer": {agents("update_neede=true current=2.0.0 new=1.10.0"), []string{"newer-agent confirmed node/n1"}},
+		"idle":  {agents(idle), nil},
 		"in colour": {agents("\x1b[3mupdate_neede\x1b[0m\x1b[2m=\x1b[0mtrue \x1b[3mcurrent\x1b[0m\x1b[2m=\x1b[0m\"1.9.0\" \x1b[3mnew\x1b[0m\x1b[2m=\x1b[0m\"1.10.0\""),
 			[]string{"outdated-agent confirmed node/n1"}},
 		"since at work": {agents(behind, `INFO reaction="7b1e" job="c40d" user="ana"`), nil},
-		"since done": {agents(behind, idle), nil},
+		"since done":    {agents(behind, idle), nil},
 	}.run(t, agentVersionSkew)
 }
 

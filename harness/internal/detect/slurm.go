@@ -26,6 +26,7 @@ var slurmReasons = []struct {
 	{Cause{"epilog-error", "Its Epilog failed."}, regexp.MustCompile(`^Epilog (error|fail)`), "grep -i epilog " + slurmdLog},
 	{Cause{"launch-failed", "Slurmd could not start a batch job."}, regexp.MustCompile(`^(batch job complete f|Duplicate jobid|SlurmdSpoolDir is fu)`), "grep error " + slurmdLog},
 	{Cause{"not-responding", "Slurmd has not answered, or the node did not come back in time."}, regexp.MustCompile(`^(Not responding$|ResumeTimeout reache|NO NETWORK ADDRESS F|reboot timed out)`), "systemctl status slurmd"},
+	{Cause{"health-check", "A health check, such as NHC, failed on it."}, regexp.MustCompile(`(?i)^(NHC\b|\[(HC|node_problem)\])|health.?ch(eck|e?c?$)|\b(xid|dcgm)`), "scontrol show config | grep HealthCheckProgram\nthen run that program by hand"},
 	{Cause{"unexpected-reboot", "It rebooted without being asked to."}, regexp.MustCompile(`^Node unexpectedly re`), "journalctl --boot -1 --lines 100"},
 }
 
@@ -51,6 +52,9 @@ var slurmNodeDrained = Detector{
 				if in.Excerpt != nil {
 					seen.Source = f.Subject
 				}
+				if node.Reason == "" {
+					f.Confidence = reports.Likely
+				}
 				if node.Logged != "" {
 					f.Confidence = reports.Likely
 					seen = quote("Slurm's log", node.Logged)
@@ -64,7 +68,18 @@ var slurmNodeDrained = Detector{
 	},
 }
 
+// drainWithoutReason is for plain `sinfo`, which cannot tell Slurm's drain from an administrator's.
+func drainWithoutReason(node evidence.SlurmNode) Finding {
+	if node.Is("NOT_RESPONDING") {
+		return Finding{Cause: "not-responding", Summary: node.Name + " is out of service, and its slurmd does not answer", Next: "sinfo -R"}
+	}
+	return Finding{Cause: Unknown, Summary: node.Name + " is out of service, and the evidence does not say why", Next: "sinfo -R"}
+}
+
 func (in Input) slurmDrain(node evidence.SlurmNode) (Finding, bool) {
+	if node.Reason == "" {
+		return drainWithoutReason(node), in.Excerpt != nil && !node.Is("MAINT")
+	}
 	if evidence.KillTaskFailed(node.Reason) {
 		earlier := DrainHistory(in.Slurm, node.Name).Administrator
 		if earlier == nil {

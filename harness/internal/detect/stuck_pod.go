@@ -1,6 +1,7 @@
 package detect
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -22,6 +23,8 @@ var podStuckTerminating = Detector{
 		{"unkillable-process", "One of its processes stays in D state after SIGKILL."},
 		{"dead-fuse-mount", "A FUSE daemon died while mounted in one of its volumes, which kubelet then cannot remove."},
 		{"stale-mount", "A network mount in one of its volumes is stale."},
+		{"runtime-unavailable", "Kubelet cannot reach the container runtime."},
+		{"container-gone", "Its container has ended, and the runtime fails on the record that is left of it."},
 		{"finalizer", "Kubelet is done with it, and a finalizer remains."},
 		{"teardown-backoff", "Nothing on the node holds it any more, and kubelet has yet to try again."},
 	},
@@ -56,9 +59,9 @@ func (in Input) notReady(node *corev1.Node) bool {
 
 func (in Input) stuckPod(pod *corev1.Pod) Finding {
 	f := Finding{Cause: Unknown, Confidence: reports.Likely, Summary: "no cause stands out",
-		Next: onNode(pod.Spec.NodeName, "journalctl -u kubelet | grep "+string(pod.UID))}
+		Next: onNode(pod.Spec.NodeName, kubeletLogOf(pod))}
 	// The kernel's word comes before what the pod's spec suggests.
-	for _, explain := range []func(*corev1.Pod) (Finding, bool){in.unreachable, in.unkillable, in.brokenMount, in.loggedMount, in.finalized, in.backingOff, in.suspected} {
+	for _, explain := range []func(*corev1.Pod) (Finding, bool){in.unreachable, in.unkillable, in.brokenMount, in.loggedMount, in.runtimeFailed, in.finalized, in.backingOff, in.suspected} {
 		if found, ok := explain(pod); ok {
 			f = found
 			break
@@ -69,7 +72,7 @@ func (in Input) stuckPod(pod *corev1.Pod) Finding {
 	}
 	f.Subject = Subject("pod", pod)
 	f.Details["node"] = pod.Spec.NodeName
-	f.Details["uid"] = string(pod.UID)
+	setDetail(&f, "uid", realUID(pod))
 	f.Summary = fmt.Sprintf("%s is %s: %s", pod.Name, in.lateness(pod), f.Summary)
 	seen := fmt.Sprintf("deletionTimestamp %s, phase %s", clock(pod.DeletionTimestamp.Time), pod.Status.Phase)
 	if pod.DeletionTimestamp.IsZero() {
@@ -81,6 +84,22 @@ func (in Input) stuckPod(pod *corev1.Pod) Finding {
 		f.Details["blockedJobSet"] = set.Name
 	}
 	return f
+}
+
+// realUID is empty where the files do not give the pod's.
+func realUID(pod *corev1.Pod) string {
+	if strings.HasPrefix(string(pod.UID), evidence.MadeUpUID) {
+		return ""
+	}
+	return string(pod.UID)
+}
+
+func kubeletLogOf(pod *corev1.Pod) string {
+	return "journalctl -u kubelet | grep " + cmp.Or(realUID(pod), pod.Name)
+}
+
+func mountsOf(pod *corev1.Pod) string {
+	return "grep " + cmp.Or(realUID(pod), "kubelet/pods") + " /proc/mounts"
 }
 
 func (in Input) unreachable(pod *corev1.Pod) (Finding, bool) {
@@ -163,7 +182,7 @@ func (in Input) backingOff(pod *corev1.Pod) (Finding, bool) {
 	return Finding{Cause: "teardown-backoff", Confidence: reports.Likely,
 		Summary:  "nothing on its node holds it now, and kubelet retries a teardown at least every 2m2s",
 		Evidence: []reports.Evidence{quote("kernel of "+pod.Spec.NodeName, "the pod has no process, and no FUSE or network mount")},
-		Next:     onNode(pod.Spec.NodeName, "journalctl -u kubelet | grep "+string(pod.UID))}, true
+		Next:     onNode(pod.Spec.NodeName, kubeletLogOf(pod))}, true
 }
 
 // restartBlockedBy finds the JobSet that cannot recreate a Job until this pod of an earlier attempt has gone.

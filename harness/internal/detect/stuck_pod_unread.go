@@ -29,9 +29,9 @@ func (in Input) suspected(pod *corev1.Pod) (Finding, bool) {
 
 // loggedMount takes kubelet's word for why it cannot remove a volume.
 func (in Input) loggedMount(pod *corev1.Pod) (Finding, bool) {
-	for _, event := range in.eventsOf(pod, evidence.TeardownFailed) {
+	for _, event := range in.eventsOf(pod, evidence.TeardownFailed, evidence.MountFailing) {
 		f := Finding{Confidence: reports.Confirmed, Evidence: []reports.Evidence{quote("log of kubelet", event.Message)},
-			Next: onNode(pod.Spec.NodeName, "grep "+string(pod.UID)+" /proc/mounts")}
+			Next: onNode(pod.Spec.NodeName, mountsOf(pod))}
 		switch text := strings.ToLower(event.Message); {
 		case strings.Contains(text, "transport endpoint is not connected"):
 			f.Cause, f.Remedy, f.Summary = "dead-fuse-mount", "unmount-dead-fuse", "a FUSE daemon died while mounted in its volume, which kubelet cannot remove"
@@ -51,10 +51,27 @@ func (in Input) failedTeardown(pod *corev1.Pod) (Finding, bool) {
 		return Finding{}, false
 	}
 	return Finding{Cause: Unknown, Summary: "kubelet cannot tear it down", Evidence: []reports.Evidence{quote("kubelet", failed[0].Message)},
-		Next: onNode(pod.Spec.NodeName, "journalctl -u kubelet | grep "+string(pod.UID))}, true
+		Next: onNode(pod.Spec.NodeName, kubeletLogOf(pod))}, true
 }
 
 var networkTeardown = regexp.MustCompile(`(?i)destroy network|teardown pod|\bcni\b`)
+
+// runtimeFailed is for a kill that failed before it reached any process.
+func (in Input) runtimeFailed(pod *corev1.Pod) (Finding, bool) {
+	failures := in.eventsOf(pod, "FailedKillPod")
+	if len(failures) == 0 {
+		return Finding{}, false
+	}
+	slices.Reverse(failures) // of equals, the last counts
+	latest := slices.MaxFunc(failures, func(a, b *corev1.Event) int { return evidence.LastSeen(a).Compare(evidence.LastSeen(b)) })
+	s := classify(killFailure, latest.Message)
+	// Where the kernel can be asked, one failure, as while the runtime restarts, does not outweigh it.
+	_, read := in.Facts[pod.Spec.NodeName]
+	if s == nil || networkTeardown.MatchString(latest.Message) || read && latest.Count < fewestRepeats {
+		return Finding{}, false
+	}
+	return Finding{Cause: s.Cause, Confidence: reports.Likely, Summary: s.Summary, Evidence: []reports.Evidence{quoteEvent(latest)}, Next: onNode(pod.Spec.NodeName, s.Next)}, true
+}
 
 func (in Input) failedKill(pod *corev1.Pod) (Finding, bool) {
 	for _, event := range in.eventsOf(pod, "FailedKillPod") {
@@ -67,13 +84,13 @@ func (in Input) failedKill(pod *corev1.Pod) (Finding, bool) {
 }
 
 func (in Input) hungTask(pod *corev1.Pod) (Finding, bool) {
-	if in.Excerpt == nil || evidence.PodEnded(pod) {
+	if evidence.PodEnded(pod) {
 		return Finding{}, false
 	}
-	for _, task := range in.Excerpt.HungTasks {
-		if task.Node == "" || pod.Spec.NodeName == "" || task.Node == pod.Spec.NodeName {
+	for _, task := range in.lines {
+		if task.Cause == "blocked-task" && (task.Node == "" || pod.Spec.NodeName == "" || task.Node == pod.Spec.NodeName) {
 			return Finding{Cause: "unkillable-process", Summary: "a task is blocked in D state, and may be one of its own",
-				Evidence: []reports.Evidence{quote(task.Source, task.Text)}, Next: onNode(pod.Spec.NodeName, listBlockedTasks)}, true
+				Evidence: []reports.Evidence{quote(task.Message.Source, task.Text)}, Next: onNode(pod.Spec.NodeName, listBlockedTasks)}, true
 		}
 	}
 	return Finding{}, false
@@ -108,7 +125,7 @@ func (in Input) leftMount(pod *corev1.Pod) (Finding, bool) {
 	if !evidence.PodEnded(pod) && !exited && pod.Status.Phase != "" {
 		return Finding{}, false
 	}
-	f := Finding{Cause: "dead-fuse-mount", Remedy: "unmount-dead-fuse", Next: onNode(pod.Spec.NodeName, "grep "+string(pod.UID)+" /proc/mounts | grep fuse")}
+	f := Finding{Cause: "dead-fuse-mount", Remedy: "unmount-dead-fuse", Next: onNode(pod.Spec.NodeName, mountsOf(pod)+" | grep fuse")}
 	if volume := propagatedVolume(pod); volume != "" {
 		f.Summary = "its containers have ended, and one could have left a mount in the volume " + volume
 		f.Evidence = []reports.Evidence{quote(Subject("pod", pod), "the emptyDir "+volume+" is mounted with mountPropagation: Bidirectional")}

@@ -96,6 +96,9 @@ func (in Input) volumeProblem(pod *corev1.Pod) (Finding, bool) {
 
 // persistent passes over the one or two failures that come while kubelet fills its caches.
 func persistent(failure *corev1.Event) bool {
+	if signatureOf(mountDeadID, failure.Message) != nil {
+		return false // mount-dead says more
+	}
 	return failure.Count > 2 && !strings.Contains(failure.Message, "not registered") || strings.Contains(failure.Message, "Unable to attach or mount")
 }
 

@@ -35,6 +35,10 @@ type Set struct {
 	// Disruptions and GPUErrors come from logs, events and statuses. Detectors read them through AllDisruptions and AllGPUErrors.
 	Disruptions []Disruption `json:"disruptions,omitempty"`
 	GPUErrors   []GPUError   `json:"gpuErrors,omitempty"`
+	// Messages are the lines that match a signature, oldest first.
+	Messages []Message `json:"messages,omitempty"`
+	// Others are objects of the kinds that have no list above.
+	Others []*OtherObject `json:"others,omitempty"`
 	// Excerpt is set if the evidence comes from files.
 	Excerpt *Excerpt `json:"excerpt,omitempty"`
 

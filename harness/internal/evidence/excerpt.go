@@ -11,8 +11,16 @@ const (
 	SomeNamespace = "NAMESPACE"
 	SomePod       = "POD"
 	SomeNode      = "NODE"
+	SomeJob       = "JOB"
+	SomeWorkload  = "WORKLOAD"
 	SomeJobSet    = "JOBSET"
 )
+
+// MadeUpUID starts the UID that an object gets where the files do not give its own.
+const MadeUpUID = "UID_OF_"
+
+// MountFailing is the reason of an event made from kubelet's log, for a dead or stale mount that it met outside a teardown.
+const MountFailing = "MountFailing"
 
 // TeardownFailed is the reason of an event made from kubelet's log, since kubelet sends none when it cannot remove a volume.
 const TeardownFailed = "TeardownFailed"
@@ -30,8 +38,6 @@ type Excerpt struct {
 	JobsListed map[string]bool `json:"jobsListed,omitempty"`
 	// Programs are Thorium's, as they give their versions.
 	Programs []Program `json:"programs,omitempty"`
-	// HungTasks are the kernel's reports of tasks in D state.
-	HungTasks []Remark `json:"hungTasks,omitempty"`
 	// ForceDeletions are kubectl's confirmations.
 	ForceDeletions []Remark `json:"forceDeletions,omitempty"`
 	// GPUUsers are rows of nvidia-smi's list of processes.

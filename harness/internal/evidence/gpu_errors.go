@@ -16,6 +16,8 @@ type GPUError struct {
 	Device string `json:"device,omitempty"`
 	UUID   string `json:"uuid,omitempty"`
 	XID    int    `json:"xid,omitempty"`
+	// NonFatal is set if the driver says so, as it does with NVLink's XIDs.
+	NonFatal bool `json:"nonFatal,omitempty"`
 	// SXID is a fatal error of an NVSwitch.
 	SXID int `json:"sxid,omitempty"`
 	// Lost is set if it does not answer, and Withdrawn if the device plugin no longer offers it.

@@ -32,7 +32,7 @@ func Complete(set *evidence.Set) {
 			remark := evidence.Remark{Node: event.InvolvedObject.Name, Source: "event " + event.Reason, Text: event.Message}
 			addGPUError(set, remark)
 			if disruptionIn(event.Reason+" "+event.Message) != "" {
-				set.Disruptions = append(set.Disruptions, evidence.Disruption{Remark: remark, Kind: disruptionIn(event.Reason + " " + event.Message), Time: timeOfEvent(event)})
+				set.Disruptions = append(set.Disruptions, evidence.Disruption{Remark: remark, Kind: disruptionIn(event.Reason + " " + event.Message), Time: evidence.LastSeen(event)})
 			}
 		}
 	}
@@ -53,10 +53,6 @@ func Complete(set *evidence.Set) {
 		}
 	}
 	inferInterruptions(set)
-}
-
-func timeOfEvent(event *corev1.Event) time.Time {
-	return cmp.Or(event.LastTimestamp.Time, event.EventTime.Time)
 }
 
 // shutdownUnder does not say why, since kubelet gives a pod the same message at any orderly shutdown.
@@ -91,10 +87,9 @@ func completeNode(set *evidence.Set, node *corev1.Node) {
 	}
 	has := evidence.GPUsIn(node.Status.Capacity)
 	offers := evidence.GPUsIn(node.Status.Allocatable)
-	// With none at all, it is the device plugin that is down.
-	if signs.Ready && offers > 0 && offers < has {
+	if signs.Ready && lacksGPUs(node) {
 		remark.Text = fmt.Sprintf("%d of its %d GPUs are allocatable", offers, has)
-		set.GPUErrors = append(set.GPUErrors, evidence.GPUError{Remark: remark, Withdrawn: true})
+		set.GPUErrors = append(set.GPUErrors, evidence.GPUError{Remark: remark, Withdrawn: true, NoneOffered: offers == 0})
 	}
 }
 
@@ -113,9 +108,9 @@ func inferInterruptions(set *evidence.Set) {
 			continue
 		}
 		if strings.HasPrefix(event.Reason, "RestartJob") {
-			stops[about] = append(stops[about], evidence.Interruption{Time: timeOfEvent(event), What: "restart"})
+			stops[about] = append(stops[about], evidence.Interruption{Time: evidence.LastSeen(event), What: "restart"})
 		} else if slices.Contains([]string{"ReachedMaxRestarts", "FailedJobs", "FailJobSetFailurePolicyAction"}, event.Reason) {
-			stops[about] = append(stops[about], evidence.Interruption{Time: timeOfEvent(event), What: finalFailure})
+			stops[about] = append(stops[about], evidence.Interruption{Time: evidence.LastSeen(event), What: finalFailure})
 		}
 	}
 	evictions := evictionsOf(set)

@@ -11,6 +11,7 @@ import (
 
 	"github.com/wedge/wedge/harness/internal/collect/ingest/describe"
 	"github.com/wedge/wedge/harness/internal/collect/ingest/paste"
+	"github.com/wedge/wedge/harness/internal/evidence"
 )
 
 var (
@@ -56,7 +57,7 @@ func (f *file) readDescription() {
 	}
 	if len(lines) == 0 && first.Number == last.Number {
 		f.recognised = f.recognised || strings.HasSuffix(first.Text, "<none>")
-		if f.subject.stranger != 0 || f.table.read != nil {
+		if f.subject.unnamed != 0 || f.table.read != nil {
 			f.subject = ref{}
 		}
 		return
@@ -130,7 +131,7 @@ func (f *file) addDescription(lines []paste.Line) bool {
 	case "Pod":
 		pod, overdue := fields.Pod()
 		if f.subject.name == "" {
-			f.subject.name = f.strangerName()
+			f.subject.name = f.placeholderName()
 		}
 		f.pods = append(f.pods, describedAs(f.subject, pod, from))
 		f.pods[len(f.pods)-1].overdue = overdue
@@ -150,6 +151,11 @@ func (f *file) addDescription(lines []paste.Line) bool {
 			f.subject = ref{}
 			return false
 		}
+		f.subject.kind = cmp.Or(eventKinds[group(describedKind, f.command)], group(describedKind, f.command), "object")
+	default:
+		other := &evidence.OtherObject{}
+		fields.Custom(other)
+		f.addOther(other, func() *origin { return from })
 	}
 	f.recognised = true
 	return true

@@ -26,10 +26,10 @@ func dumpOf(t testing.TB, pods int) string {
 
 func TestOfALargeDumpOnlyTheTroubleIsKept(t *testing.T) {
 	dump := dumpOf(t, 2*podsKeptWhole)
-	picture := mustRead(t, dump+sampleText(t, "xid-dmesg-dated.log"), Options{})
-	found, pods := picture.Findings(), picture.Input.Pods
-	if len(found) != 2 || len(picture.Warnings) > 0 {
-		t.Fatalf("found %q, warnings %q", brief(found), picture.Warnings)
+	snapshot := mustRead(t, dump+sampleText(t, "xid-dmesg-dated.log"), Options{})
+	found, pods := snapshot.Findings(), snapshot.Input.Pods
+	if len(found) != 2 || len(snapshot.Warnings) > 0 {
+		t.Fatalf("found %q, warnings %q", brief(found), snapshot.Warnings)
 	}
 	before, _, _ := strings.Cut(dump, "deletionTimestamp")
 	if line := 1 + strings.Count(before, "\n"); found[0].Evidence[0].Line != line {
@@ -47,10 +47,10 @@ func TestOfALargeDumpOnlyTheTroubleIsKept(t *testing.T) {
 
 func TestLargeListsMayFollowEachOther(t *testing.T) {
 	lists := strings.Repeat(sampleText(t, "cluster-info-folder/team-a/events.json"), 3)
-	picture := mustRead(t, lists+dumpOf(t, 300)+lists+sampleText(t, "cluster-info-folder/team-a/pods.json"), Options{})
+	snapshot := mustRead(t, lists+dumpOf(t, 300)+lists+sampleText(t, "cluster-info-folder/team-a/pods.json"), Options{})
 	want := []string{"pod-stuck-terminating unknown likely", "volume-mount-failed missing-key confirmed"}
-	if got := causesOf(picture); !slices.Equal(got, want) || len(picture.Warnings) > 0 {
-		t.Errorf("found %q, warnings %q", got, picture.Warnings)
+	if got := causesOf(snapshot); !slices.Equal(got, want) || len(snapshot.Warnings) > 0 {
+		t.Errorf("found %q, warnings %q", got, snapshot.Warnings)
 	}
 }
 
@@ -64,9 +64,9 @@ func TestALargeDumpMayBeDamaged(t *testing.T) {
 		"quoted":                  asMail(dump, nil),
 		"in an issue":             crlf(asIssue(dump, nil), nil),
 	} {
-		picture := mustRead(t, text, Options{})
-		if found := picture.Findings(); len(found) != 1 || found[0].Subject != "pod/team-a/train-000000000062-3-x2v9k" {
-			t.Errorf("%s: found %q, warnings %.300q", name, brief(found), picture.Warnings)
+		snapshot := mustRead(t, text, Options{})
+		if found := snapshot.Findings(); len(found) != 1 || found[0].Subject != "pod/team-a/train-000000000062-3-x2v9k" {
+			t.Errorf("%s: found %q, warnings %.300q", name, brief(found), snapshot.Warnings)
 		}
 	}
 }
@@ -84,5 +84,20 @@ func BenchmarkRead(b *testing.B) {
 				mustRead(b, text, Options{})
 			}
 		})
+	}
+}
+
+func TestTroubleLateInALargeDumpIsFound(t *testing.T) {
+	healthy := strings.Repeat(`{"kind": "Pod", "metadata": {"name": "well"}, "status": {"phase": "Running"}}`+"\n", podsKeptWhole)
+	for status, want := range map[string]string{
+		`"phase": "Failed", "reason": "Evicted"`:                                                                "pod-failed evicted",
+		`"phase": "Running", "containerStatuses": [{"state": {"waiting": {"reason": "CrashLoopBackOff"}}}]`:     "pod-cannot-start crash-loop",
+		`"phase": "Failed", "containerStatuses": [{"state": {"terminated": {"reason": "OOMKilled"}}}]`:          "pod-failed out-of-memory",
+		`"phase": "Pending", "conditions": [{"type": "PodScheduled", "message": "0/1: 1 Insufficient memory"}]`: "pod-unschedulable insufficient-resources",
+	} {
+		text := healthy + `{"kind": "Pod", "metadata": {"name": "last"}, "status": {` + status + `}}`
+		if got := causesOf(mustRead(t, text, Options{})); !slices.Equal(got, []string{want + " confirmed"}) {
+			t.Errorf("%s: found %q", status, got)
+		}
 	}
 }

@@ -43,16 +43,16 @@ func TestSamplesSplicedAtRandom(t *testing.T) {
 }
 
 func checkAnyInput(t *testing.T, text string) {
-	picture, err := readText(t, text, Options{})
+	snapshot, err := readText(t, text, Options{})
 	if err != nil && !strings.Contains(err.Error(), stdinName) {
 		t.Errorf("the error does not name the input: %v", err)
 	}
-	for _, found := range picture.Findings() {
+	for _, found := range snapshot.Findings() {
 		if found.Next == "" || len(found.Evidence) == 0 {
 			t.Errorf("a finding lacks its evidence or its next command: %+v", found)
 		}
 		for _, quote := range found.Evidence {
-			if quote.File != stdinName || quote.Line < 1 {
+			if !strings.HasPrefix(quote.File, stdinName) || quote.Line < 1 {
 				t.Errorf("a quotation has no place: %+v", found)
 			}
 		}

@@ -28,7 +28,7 @@ type gatherer struct {
 	localQueues []*sighting[*kueue.LocalQueue]
 	notes       map[noteKey]*note
 	logs        map[logKey]*podLog
-	slurm       slurmPicture
+	slurm       slurmState
 	condor      map[[2]string]int
 	entries     []logEntry
 	// hosts maps nodes to physical hosts, as metrics give them.
@@ -38,17 +38,23 @@ type gatherer struct {
 	// gpuReporters has the pod that logged each of the set's GPUErrors, by its index.
 	gpuReporters map[int]ref
 	saved        []savedRun
+	signed       map[signedKey]*signedLine
+	// printedSigned has the commands that printed a signed line, and unexplained counts the lines that are only errors.
+	printedSigned map[string]bool
+	unexplained   int
+	// readFiles had something that was recognised. unreadFiles had nothing, or are damaged.
+	readFiles, unreadFiles      []string
+	logLines, events, quietPods int
 
 	places
 	// captured is when the files were made, if they say. They cannot be older than latest.
 	captured, latest time.Time
-	// serial orders notes and logs, and strangers counts the pods that have no name.
-	serial, strangers int
-	versions          map[string]string
-	kueueAPI          string
-	recognised        bool
-	outside           int
-	warnings          []string
+	// serial orders notes and logs, and unnamedPods counts the pods that have no name.
+	serial, unnamedPods int
+	versions            map[string]string
+	kueueAPI            string
+	outside             int
+	warnings            []string
 	// otherKinds and empty are mentioned only if there was nothing else.
 	otherKinds map[string]bool
 	empty      []string
@@ -57,7 +63,8 @@ type gatherer struct {
 func newGatherer(options Options) *gatherer {
 	return &gatherer{Options: options, notes: map[noteKey]*note{}, logs: map[logKey]*podLog{}, condor: map[[2]string]int{},
 		podNames: map[types.UID]types.NamespacedName{}, gpuReporters: map[int]ref{}, otherKinds: map[string]bool{},
-		hosts: map[string]string{}, versions: map[string]string{}, slurm: newSlurmPicture(),
+		signed: map[signedKey]*signedLine{}, printedSigned: map[string]bool{},
+		hosts: map[string]string{}, versions: map[string]string{}, slurm: newSlurmState(),
 		places: places{ofText: map[string]place{}, ofSubject: map[string][]*origin{}, kept: map[string]int{}},
 		set:    evidence.Set{Excerpt: &evidence.Excerpt{At: options.At, Answered: map[evidence.Query]bool{}, JobsListed: map[string]bool{}}}}
 }
@@ -89,8 +96,8 @@ func sight[T metav1.Object](object T, d detail, from *origin) *sighting[T] {
 type ref struct {
 	kind, namespace, name string
 	uid                   types.UID
-	// stranger tells apart the pods that have neither a name nor a UID.
-	stranger int
+	// unnamed tells apart the pods that have neither a name nor a UID.
+	unnamed int
 }
 
 func (g *gatherer) next() int {

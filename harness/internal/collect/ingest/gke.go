@@ -64,7 +64,7 @@ func (f *file) readLogEntry(it item) bool {
 	}
 	if kind := disruptionIn(e.Text + " " + payload.Reason + " " + string(e.JSON)); kind != "" && e.Resource.Type != "k8s_container" && e.Resource.Type != "k8s_pod" {
 		f.addProviderRecord(e, kind)
-	} else if e.JSON = nil; e.event != nil || phrasesIn(e.Text) > 0 {
+	} else if e.JSON = nil; e.event != nil || phrasesIn(e.Text) > 0 || isSigned(e.Text) {
 		f.entries = append(f.entries, e)
 	}
 	return true
@@ -136,6 +136,7 @@ func (f *file) flushEntries() {
 		r.time = e.Timestamp
 		r.program = "gcloud"
 		r.host = cmp.Or(labels["node_name"], e.Labels["compute.googleapis.com/resource_name"])
+		r.machine = r.host
 		if name := labels["pod_name"]; name != "" {
 			r.writer, r.container = ref{kind: "Pod", namespace: labels["namespace_name"], name: name}, labels["container_name"]
 			if set := e.Labels["k8s-pod/jobset_sigs_k8s_io/jobset-name"]; set != "" && f.logs[logKey{r.writer, r.container + "\n" + r.host}] == nil {

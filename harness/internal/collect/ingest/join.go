@@ -118,7 +118,7 @@ func (ids *identities) learn(kind string, object metav1.Object) {
 }
 
 func (ids *identities) uidOf(kind, namespace, name string) types.UID {
-	return cmp.Or(ids.uids[ref{kind: kind, namespace: namespace, name: name}], types.UID("UID_OF_"+namespace+"/"+kind+"/"+name))
+	return cmp.Or(ids.uids[ref{kind: kind, namespace: namespace, name: name}], types.UID(evidence.MadeUpUID+namespace+"/"+kind+"/"+name))
 }
 
 func (ids *identities) complete(kind string, object metav1.Object) {

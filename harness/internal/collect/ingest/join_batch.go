@@ -11,7 +11,6 @@ import (
 	jobset "sigs.k8s.io/jobset/api/jobset/v1alpha2"
 	kueue "sigs.k8s.io/kueue/apis/kueue/v1beta2"
 
-	"github.com/wedge/wedge/harness/internal/detect"
 	"github.com/wedge/wedge/harness/internal/evidence"
 )
 
@@ -79,7 +78,7 @@ func (j *joiner) originOfRecord(d evidence.Disruption) *origin {
 }
 
 func (j *joiner) timedOut(s *podEntry) bool {
-	return slices.ContainsFunc(j.podLogs[s], func(log *podLog) bool { return slices.ContainsFunc(log.Lines, detect.CollectiveTimeout.MatchString) })
+	return slices.ContainsFunc(j.podLogs[s], func(log *podLog) bool { return slices.ContainsFunc(log.Lines, lostItsPeers) })
 }
 
 // stopsJobSet tells whether what is known of a pod is enough to say that its JobSet was interrupted.

@@ -28,9 +28,9 @@ func (g *gatherer) mention(who ref, at place) *corev1.Pod {
 	return g.pods[len(g.pods)-1].object
 }
 
-func (g *gatherer) strangerName() string {
-	g.strangers++
-	return strings.TrimSuffix(fmt.Sprint(evidence.SomePod, "-", g.strangers), "-1")
+func (g *gatherer) placeholderName() string {
+	g.unnamedPods++
+	return strings.TrimSuffix(fmt.Sprint(evidence.SomePod, "-", g.unnamedPods), "-1")
 }
 
 func mergePods(kept, lesser *podEntry) {
@@ -55,7 +55,7 @@ func isManifest(pod *corev1.Pod) bool { return pod.Status.Phase == "" && pod.Del
 
 // podOf finds the pod that a message is about, or makes one.
 func (j *joiner) podOf(who ref, at place, fits func(*corev1.Pod) bool) *podEntry {
-	s := cmp.Or(j.strangersSeen[who.stranger], j.pods.find(who))
+	s := cmp.Or(j.unnamedSeen[who.unnamed], j.pods.find(who))
 	if s == nil && who.name == "" {
 		s = j.onlyPod(func(p *corev1.Pod) bool { return fits(p) && (p.UID == "" || usable(who.uid) == "") })
 	}
@@ -66,8 +66,8 @@ func (j *joiner) podOf(who ref, at place, fits func(*corev1.Pod) bool) *podEntry
 	if uid := usable(who.uid); s.object.UID == "" && uid != "" {
 		s.object.UID, j.pods.byUID[uid] = uid, s
 	}
-	if who.stranger != 0 {
-		j.strangersSeen[who.stranger] = s
+	if who.unnamed != 0 {
+		j.unnamedSeen[who.unnamed] = s
 	}
 	return s
 }
@@ -92,12 +92,15 @@ func beingDeleted(pod *corev1.Pod) bool { return pod.DeletionTimestamp != nil }
 func fitsReason(reason string) func(*corev1.Pod) bool {
 	return func(pod *corev1.Pod) bool {
 		switch reason {
-		case evidence.TeardownFailed, "FailedKillPod", "TaintManagerEviction", "NodeNotReady", "Preempted":
+		case evidence.TeardownFailed, evidence.MountFailing, "FailedKillPod", "TaintManagerEviction", "NodeNotReady", "Preempted":
 			return beingDeleted(pod)
 		case admissionError, outOfGPUs:
 			return pod.Status.Reason == reason || isManifest(pod)
 		}
-		return pod.Status.Phase == corev1.PodPending || isManifest(pod)
+		if reason == "FailedMount" || reason == "FailedScheduling" {
+			return pod.Status.Phase == corev1.PodPending || isManifest(pod)
+		}
+		return !evidence.PodReady(pod) && pod.Status.Phase != corev1.PodSucceeded
 	}
 }
 
@@ -107,12 +110,12 @@ func (j *joiner) joinNotes() {
 	names := map[int]ref{}
 	for _, n := range notes {
 		if m := scheduledTo.FindStringSubmatch(n.message); m != nil && n.reason == "Scheduled" {
-			n.node, names[n.about.stranger] = m[3], ref{kind: "Pod", namespace: m[1], name: m[2]}
+			n.node, names[n.about.unnamed] = m[3], ref{kind: "Pod", namespace: m[1], name: m[2]}
 		}
 	}
 	for _, troubling := range []bool{true, false} {
 		for _, n := range notes {
-			if named, ok := names[n.about.stranger]; ok && n.about.stranger != 0 {
+			if named, ok := names[n.about.unnamed]; ok && n.about.unnamed != 0 {
 				n.about = named
 			} else if named, ok := j.podNames[n.about.uid]; ok {
 				n.about.namespace, n.about.name = named.Namespace, named.Name
@@ -122,11 +125,11 @@ func (j *joiner) joinNotes() {
 				if troubling {
 					j.otherNotes = append(j.otherNotes, n)
 				}
-			case troubling && troubles[n.reason]:
+			case troubling && n.troubling():
 				s := j.podOf(n.about, n.at, fitsReason(n.reason))
 				j.podNotes[s] = append(j.podNotes[s], n)
-			case !troubling && !troubles[n.reason]:
-				if s := cmp.Or(j.strangersSeen[n.about.stranger], j.pods.find(n.about)); s != nil {
+			case !troubling && !n.troubling():
+				if s := cmp.Or(j.unnamedSeen[n.about.unnamed], j.pods.find(n.about)); s != nil {
 					j.podNotes[s] = append(j.podNotes[s], n)
 				}
 			}
@@ -142,8 +145,10 @@ func (j *joiner) joinNotes() {
 	}
 	for s, notes := range j.podNotes {
 		slices.SortFunc(notes, func(a, b *note) int { return cmp.Or(j.timeOfNote(a).Compare(j.timeOfNote(b)), a.serial-b.serial) })
-		j.podNotes[s] = applyNotes(s, notes)
+		j.podNotes[s] = applyNotes(s, withoutOvercome(notes))
+		dateByEvents(s, notes)
 	}
+	j.otherNotes = j.standingOtherNotes()
 }
 
 // timeOfNote counts ages back from the latest time in the files, so that they fall near the rest.
@@ -176,10 +181,20 @@ func applyNotes(s *podEntry, notes []*note) []*note {
 			pod.DeletionTimestamp = &metav1.Time{}
 			pod.Status.Phase = cmp.Or(pod.Status.Phase, corev1.PodUnknown)
 		}
-	case unknown && has[started] != nil && (has["Scheduled"] == nil || slices.Index(notes, has["Scheduled"]) < slices.Index(notes, has[started]) || has["FailedMount"] == nil):
+	case unknown && has["Evicted"] != nil:
+		pod.Status.Phase = corev1.PodFailed
+		pod.Status.Reason = "Evicted"
+		pod.Status.Message = has["Evicted"].message
+	case unknown && slices.ContainsFunc(notes, func(n *note) bool { return n.topic == started }):
 		pod.Status.Phase = corev1.PodRunning
-	case unknown && (has["FailedMount"] != nil || has["FailedScheduling"] != nil):
+	case unknown && slices.ContainsFunc(notes, func(n *note) bool { return evidence.IsStartFailure(n.reason) }):
 		pod.Status.Phase = corev1.PodPending
+	}
+	if pod.Status.Reason == "Evicted" && pod.Status.Message == "" && has["Evicted"] != nil {
+		pod.Status.Message = has["Evicted"].message
+	}
+	if s.detail < whole && has[started] != nil && has["FailedMount"] == nil && pod.Status.Phase == corev1.PodPending {
+		pod.Status.Conditions = append(pod.Status.Conditions, corev1.PodCondition{Type: corev1.PodReadyToStartContainers, Status: corev1.ConditionTrue})
 	}
 	if s.detail == described && evidence.PodEnded(pod) && pod.Status.Reason == "" && !beingDeleted(pod) && stoppedByKubelet(pod, notes) {
 		pod.DeletionTimestamp = &metav1.Time{}
@@ -216,7 +231,7 @@ func (j *joiner) joinLogs() {
 		s := byContainer[log.Refusal[strings.LastIndex(log.Refusal, " ")+1:]]
 		if s == nil {
 			if log.node != "" {
-				key.writer.stranger = 0 // one journal may hold several nodes' agents
+				key.writer.unnamed = 0 // one journal may hold several nodes' agents
 			}
 			s = j.podOf(key.writer, log.at, func(p *corev1.Pod) bool { return log.Refusal != "" && (beingDeleted(p) || evidence.PodEnded(p)) })
 		}

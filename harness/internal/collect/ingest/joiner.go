@@ -29,10 +29,12 @@ type joiner struct {
 	workloads   *roster[*kueue.Workload]
 	localQueues *roster[*kueue.LocalQueue]
 
-	strangersSeen map[int]*podEntry
-	podNotes      map[*podEntry][]*note
-	podLogs       map[*podEntry][]*podLog
-	otherNotes    []*note
+	unnamedSeen map[int]*podEntry
+	podNotes    map[*podEntry][]*note
+	podLogs     map[*podEntry][]*podLog
+	otherNotes  []*note
+	// eventNotes has the note that each event was made of.
+	eventNotes map[*corev1.Event]*note
 	// interrupted has the JobSets whose pods or nodes show an interruption, whatever their own status says.
 	interrupted map[*jobSetEntry]bool
 }
@@ -41,7 +43,8 @@ func (g *gatherer) join(clock time.Time) *joiner {
 	g.wakeRelatives()
 	j := &joiner{gatherer: g, clock: clock, pods: newRoster(g.pods, mergePods), nodes: newRoster(g.nodes, mergeNodes), jobs: newRoster(g.jobs, nil),
 		jobSets: newRoster(g.jobSets, mergeJobSets), workloads: newRoster(g.workloads, nil), localQueues: newRoster(g.localQueues, nil),
-		strangersSeen: map[int]*podEntry{}, podNotes: map[*podEntry][]*note{}, podLogs: map[*podEntry][]*podLog{}, interrupted: map[*jobSetEntry]bool{}}
+		unnamedSeen: map[int]*podEntry{}, podNotes: map[*podEntry][]*note{}, podLogs: map[*podEntry][]*podLog{}, interrupted: map[*jobSetEntry]bool{}}
+	j.eventNotes = map[*corev1.Event]*note{}
 	j.noteTimes()
 	j.joinNotes()
 	j.joinLogs()
@@ -52,10 +55,11 @@ func (g *gatherer) join(clock time.Time) *joiner {
 	for _, s := range j.pods.entries {
 		s.object.Name = cmp.Or(s.object.Name, string(s.object.UID))
 		if s.object.Name == "" {
-			s.object.Name = j.strangerName()
+			s.object.Name = j.placeholderName()
 		}
 	}
 	j.identify()
+	j.joinSigned()
 	j.fillSet()
 	g.joinSlurm()
 	g.nameCondorHost()
@@ -98,19 +102,21 @@ func (j *joiner) joinNodes() {
 		if version := node.Status.NodeInfo.KubeletVersion; j.versions["kubernetes"] == "" && version != "" {
 			j.versions["kubernetes"] = version
 		}
-		offered, stated := node.Status.Allocatable[evidence.GPUResource]
-		if stated && offered.IsZero() && evidence.GPUsIn(node.Status.Capacity) > 0 && len(j.set.GPUErrors) == 0 {
-			j.warn("the node %s offers none of its GPUs, and the files do not say why; add its device plugin's log", node.Name)
-		}
 	}
 	j.set.Nodes = j.nodes.objects()
 	for i, e := range j.set.GPUErrors {
 		if reporter := j.pods.find(j.gpuReporters[i]); e.Node == "" && reporter != nil && reporter.object.Spec.NodeName != "" {
 			j.set.GPUErrors[i].Node = reporter.object.Spec.NodeName
-		} else if e.Node == "" && len(j.set.Nodes) == 1 {
+		} else if e.Node == "" && len(j.set.Nodes) == 1 && lacksGPUs(j.set.Nodes[0]) {
 			j.set.GPUErrors[i].Node = j.set.Nodes[0].Name
 		}
 	}
+}
+
+// lacksGPUs ties a node to the GPU errors beside it. That it is the only node in the files does not.
+func lacksGPUs(node *corev1.Node) bool {
+	offered, stated := node.Status.Allocatable[evidence.GPUResource]
+	return stated && int(offered.Value()) < evidence.GPUsIn(node.Status.Capacity)
 }
 
 func (j *joiner) fillSet() {
@@ -127,7 +133,7 @@ func (j *joiner) fillSet() {
 	for _, s := range j.pods.entries {
 		pod := s.object
 		for _, n := range j.podNotes[s] {
-			if troubles[n.reason] {
+			if n.troubling() {
 				j.addEvent(n, corev1.ObjectReference{Kind: "Pod", Namespace: pod.Namespace, Name: pod.Name, UID: pod.UID})
 				j.ofText[detect.Subject("pod", pod)+"\n"+n.message], j.ofText[detect.Subject("pod", pod)+"\n"+n.reason+": "+n.message] = n.at, n.at
 			}
@@ -144,6 +150,9 @@ func (j *joiner) fillSet() {
 		if s := j.jobSets.find(ref{namespace: about.Namespace, name: about.Name}); s != nil && about.Kind == "JobSet" {
 			about.Namespace = s.object.Namespace
 			j.ofSubject[detect.Subject("jobset", s.object)] = append(j.ofSubject[detect.Subject("jobset", s.object)], &origin{place: n.at})
+		}
+		if about.Kind != "Node" {
+			about.Namespace = cmp.Or(about.Namespace, j.ids.namespace)
 		}
 		j.addEvent(n, about)
 	}
@@ -163,8 +172,14 @@ func (j *joiner) fillSet() {
 
 func (j *joiner) addEvent(n *note, about corev1.ObjectReference) {
 	j.ofText[n.message] = n.at
-	j.set.Events = append(j.set.Events, &corev1.Event{InvolvedObject: about, Reason: n.reason, Message: n.message, Count: n.count,
-		LastTimestamp: metav1.NewTime(j.timeOfNote(n)), Source: corev1.EventSource{Host: n.node}})
+	event := &corev1.Event{InvolvedObject: about, Type: corev1.EventTypeNormal, Reason: n.reason, Message: n.message, Count: n.count,
+		FirstTimestamp: metav1.NewTime(n.first), LastTimestamp: metav1.NewTime(j.timeOfNote(n)), Source: corev1.EventSource{Host: n.node}}
+	// The lines of kubelet's log have no type, and kubelet sends a back-off from pulling as Normal.
+	if n.warning || about.Kind == "Pod" && (evidence.IsStartFailure(n.reason) || n.reason == evidence.MountFailing || n.reason == evidence.TeardownFailed) {
+		event.Type = corev1.EventTypeWarning
+	}
+	j.set.Events = append(j.set.Events, event)
+	j.eventNotes[event] = n
 }
 
 // dateAges sets the times that the files give as ages.
@@ -177,9 +192,20 @@ func (j *joiner) dateAges(now time.Time) {
 			s.object.DeletionTimestamp = new(metav1.NewTime(now.Add(-*s.overdue)))
 		}
 	}
-	for _, s := range j.workloads.entries {
+	dateCreations(j.workloads, now)
+	dateCreations(j.nodes, now)
+	for event, n := range j.eventNotes {
+		if n.lastAge != nil && n.firstAge != nil {
+			event.FirstTimestamp = metav1.NewTime(now.Add(-*n.firstAge))
+			event.LastTimestamp = metav1.NewTime(now.Add(-*n.lastAge))
+		}
+	}
+}
+
+func dateCreations[T metav1.Object](r *roster[T], now time.Time) {
+	for _, s := range r.entries {
 		if s.age != nil {
-			s.object.CreationTimestamp = metav1.NewTime(now.Add(-*s.age))
+			s.object.SetCreationTimestamp(metav1.NewTime(now.Add(-*s.age)))
 		}
 	}
 }

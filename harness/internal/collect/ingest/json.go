@@ -62,28 +62,29 @@ func (f *file) refuseDepth(line int) {
 
 func (f *file) readPastedJSON() {
 	first, _ := f.lines.Next()
-	var mended repair.JSON
-	mended.Add(first.Text)
+	var repaired repair.JSON
+	repaired.Add(first.Text)
 	text := []byte(first.Text)
 	last := first
-	for !mended.Done() && !mended.TooDeep() && len(text) <= mostObjectBytes {
+	for !repaired.Done() && !repaired.TooDeep() && len(text) <= mostObjectBytes {
 		line, ok := f.lines.Peek(0)
 		if !ok || f.endsJSON(first, last, line) {
 			break
 		}
 		last, _ = f.lines.Next()
-		mended.Add(line.Text)
+		repaired.Add(line.Text)
 		text = append(append(text, '\n'), line.Text...)
 	}
 	switch text = bytes.TrimSuffix(text, []byte(",")); {
-	case mended.TooDeep():
+	case repaired.TooDeep():
 		f.refuseDepth(first.Number)
 		return
 	case len(text) > mostObjectBytes:
 		f.refuseSize(first.Number)
 		return
 	case !jsontext.Value(text).IsValid(lenient):
-		text = mended.Close()
+		text = repaired.Close()
+		f.damaged = true
 		f.warn("%s: the JSON on %s is damaged or cut off; what could be read of it was used", f.name, lineRanges{{first.Number, last.Number}})
 	}
 	source := &countedReader{Reader: bytes.NewReader(text), newlines: first.Number - 1}
@@ -110,6 +111,7 @@ func (f *file) readBulk() {
 	case err != nil && strings.Contains(err.Error(), "exceeded max depth"):
 		f.refuseDepth(first.Number)
 	case err != nil && f.lines.Err() == nil:
+		f.damaged = true
 		f.warn("%s: the JSON from line %d is damaged or cut off after line %d; what could be read of it was used", f.name, first.Number, f.lines.Newlines()+1)
 	}
 }

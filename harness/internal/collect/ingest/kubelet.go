@@ -15,13 +15,13 @@ import (
 var (
 	podUID = regexp.MustCompile(`podName:([\w-]+)|pod "[^"]+" \(UID: "([^"]+)"\)|podUID"?[=:]"?([\w-]+)|/kubelet/pods/([\w-]+)|[oO]rphaned pod "([^"]+)"|` +
 		`"[\w.-]+_[\w-]+\(([\w-]+)\)"|"KillPodSandbox" for "([\w-]+)"`)
-	podByPath    = regexp.MustCompile(`\bpods?=\[?"?([\w-]+)/([\w.-]+)|"pod":\{"name":"([\w.-]+)","namespace":"([\w-]+)"|"([\w.-]+)_([\w-]+)\([\w-]+\)"`)
-	podByName    = regexp.MustCompile(`\bpod "([^"]+)" \(UID:`)
-	volumeName   = regexp.MustCompile(`for volume "([^"]+)"`)
-	innerVolume  = regexp.MustCompile(`OuterVolumeSpecName: "([^"]+)"`)
-	longBackoff  = regexp.MustCompile(`durationBeforeRetry \d+m\d`)
-	missingClaim = regexp.MustCompile(`nodes are available: .*persistentvolumeclaims? "[^"]+" not found`)
-	admission    = regexp.MustCompile(`(?:Allocate|Update plugin resources) failed due to .*?(?:which is unexpected|$)`)
+	podByPath   = regexp.MustCompile(`\bpods?=\[?"?([\w-]+)/([\w.-]+)|"pod":\{"name":"([\w.-]+)","namespace":"([\w-]+)"|"([\w.-]+)_([\w-]+)\([\w-]+\)"`)
+	podByName   = regexp.MustCompile(`\bpod "([^"]+)" \(UID:`)
+	volumeName  = regexp.MustCompile(`for volume "([^"]+)"`)
+	innerVolume = regexp.MustCompile(`OuterVolumeSpecName: "([^"]+)"`)
+	longBackoff = regexp.MustCompile(`durationBeforeRetry \d+m\d`)
+	noNodeFits  = regexp.MustCompile(`\d+/\d+ nodes are available: .*|No nodes are available that match.*`)
+	admission   = regexp.MustCompile(`(?:Allocate|Update plugin resources) failed due to .*?(?:which is unexpected|$)`)
 )
 
 // anyOf matches several times faster than a pattern does.
@@ -32,7 +32,7 @@ func (phrases anyOf) in(text string) bool {
 }
 
 var (
-	tearingDown  = anyOf{"UnmountVolume.TearDown failed", "error cleaning subPath mounts", `rphaned pod "`, "nmounter.TearDownAt"}
+	tearingDown  = anyOf{"UnmountVolume.TearDown failed", "error cleaning subPath mounts", `rphaned pod "`, "nmounter.TearDownAt", "NodeUnpublishVolume"}
 	brokenMount  = anyOf{"ransport endpoint is not connected", "tale NFS file handle", "tale file handle"}
 	mountFailure = anyOf{"MountVolume.SetUp failed", "MountVolume.MountDevice failed", "MountVolume.WaitForAttach failed", "MountVolume.NewMounter",
 		"Unable to attach or mount volumes", "Unable to mount volumes"}
@@ -81,8 +81,11 @@ func (f *file) readKubelet(r record) bool {
 		n.reason, n.topic = removed, "-"
 	case mountFailure.in(r.message):
 		n.reason = "FailedMount"
-	case broken && (tearingDown.in(r.message) || strings.Contains(r.message, "/kubelet/pods/")):
+	case broken && tearingDown.in(r.message):
 		n.reason = evidence.TeardownFailed
+	// Kubelet also meets a dead mount when it measures or sets up a volume, so this shows no deletion.
+	case broken && strings.Contains(r.message, "/kubelet/pods/"):
+		n.reason = evidence.MountFailing
 	// Kubelet often needs a second try.
 	case tearingDown.in(r.message) && longBackoff.MatchString(r.message):
 		n.reason = evidence.TeardownFailed
@@ -91,7 +94,11 @@ func (f *file) readKubelet(r record) bool {
 	case strings.Contains(r.message, " failed due to ") && admission.MatchString(r.message):
 		n.reason = admissionError
 		n.message = admission.FindString(r.message)
-	case missingClaim.MatchString(r.message):
+	case tearingDown.in(r.message):
+		return true
+	case noNodeFits.MatchString(r.message):
+		n.message = noNodeFits.FindString(r.message)
+		n.node = ""
 		n.reason = "FailedScheduling"
 	default:
 		return false
@@ -99,7 +106,7 @@ func (f *file) readKubelet(r record) bool {
 	n.about = podIn(r.message)
 	if n.about == (ref{kind: "Pod"}) {
 		if f.subject.kind != "Pod" {
-			f.subject = ref{kind: "Pod", stranger: f.next()}
+			f.subject = ref{kind: "Pod", unnamed: f.next()}
 		}
 		n.about = f.subject
 	}
@@ -118,6 +125,8 @@ func (f *file) forget(pod ref, volume string, tornDown bool) {
 	for _, about := range []ref{pod, {kind: "Pod", uid: pod.uid}, {kind: "Pod", uid: pod.uid, name: pod.name}} {
 		delete(f.notes, noteKey{about, "FailedMount", volume})
 		delete(f.notes, noteKey{about, "FailedMount", "-"})
+		delete(f.notes, noteKey{about, evidence.MountFailing, volume})
+		delete(f.notes, noteKey{about, evidence.MountFailing, "-"})
 		if tornDown {
 			delete(f.notes, noteKey{about, evidence.TeardownFailed, volume})
 		}

@@ -160,7 +160,7 @@ func (s fixture) files(t testing.TB) (paths []string) {
 	return paths
 }
 
-func (s fixture) readMangled(t *testing.T, mangle mangling) (Picture, error) {
+func (s fixture) readMangled(t *testing.T, mangle mangling) (Snapshot, error) {
 	t.Helper()
 	if files := s.files(t); files[0] == s.path() {
 		return Read(t.Context(), []string{"-"}, strings.NewReader(mangle(contentOf(t, s.path()), seededBy(s.name))), s.options)
@@ -179,8 +179,8 @@ func (s fixture) readMangled(t *testing.T, mangle mangling) (Picture, error) {
 }
 
 // causesOf leaves out subjects, since a prompt can name a host that the clean file does not.
-func causesOf(picture Picture) (causes []string) {
-	for _, f := range picture.Findings() {
+func causesOf(snapshot Snapshot) (causes []string) {
+	for _, f := range snapshot.Findings() {
 		causes = append(causes, f.ID+" "+f.Cause+" "+string(f.Confidence))
 	}
 	slices.Sort(causes)
@@ -194,9 +194,9 @@ func TestAMangledSampleGivesTheSameFindings(t *testing.T) {
 			t.Fatal(err)
 		}
 		for name, mangle := range manglings {
-			if picture, err := s.readMangled(t, mangle); err != nil {
+			if snapshot, err := s.readMangled(t, mangle); err != nil {
 				t.Errorf("%s, %s: %v", s.name, name, err)
-			} else if want, got := causesOf(clean), causesOf(picture); !cmp.Equal(want, got) {
+			} else if want, got := causesOf(clean), causesOf(snapshot); !cmp.Equal(want, got) {
 				t.Errorf("%s, %s: got %q, want %q", s.name, name, got, want)
 			}
 		}
@@ -205,7 +205,8 @@ func TestAMangledSampleGivesTheSameFindings(t *testing.T) {
 
 func TestSamplesPastedTogetherKeepTheirFindings(t *testing.T) {
 	for _, s := range samples(t) {
-		if len(s.files(t)) == 1 || s.name == "cluster-info-folder" {
+		// In these two, the files' names say what they are about.
+		if len(s.files(t)) == 1 || s.name == "cluster-info-folder" || s.name == "per-node-dmesg" {
 			continue
 		}
 		var paste string
@@ -239,8 +240,8 @@ func TestALogMayBeFoldedByATerminal(t *testing.T) {
 	})
 	for _, s := range samples(t) {
 		if strings.HasSuffix(s.name, ".log") {
-			picture, err := s.readMangled(t, folded)
-			if diff := cmp.Diff(causesOf(mustRead(t, contentOf(t, s.path()), s.options)), causesOf(picture)); diff != "" || err != nil {
+			snapshot, err := s.readMangled(t, folded)
+			if diff := cmp.Diff(causesOf(mustRead(t, contentOf(t, s.path()), s.options)), causesOf(snapshot)); diff != "" || err != nil {
 				t.Errorf("%s: %v %s", s.name, err, diff)
 			}
 		}

@@ -20,13 +20,14 @@ var messageReaders []messageReader
 
 func init() {
 	messageReaders = []messageReader{
+		{anyOf{"Warning "}, (*file).readQuotedEvent},
 		{anyOf{"ountVolume.", "for volume", "subPath", "rphaned pod", "Unable to attach or mount", "Unable to mount volumes", "/kubelet/pods/", "SyncLoop REMOVE",
 			"SyncLoop (REMOVE", "fully terminated and removed", "KillContainer", "KillPod", "Kill container failed", "Container termination failed", "Allocate failed due",
-			"plugin resources failed", "ransport endpoint is not connected", "tale NFS file handle", "tale file handle", "not found"}, (*file).readKubelet},
-		{anyOf{"NVRM", "Xid", "XID", "unhealthy", "GPU is lost", "device handle", "fallen off the bus"}, (*file).readGPU},
-		{anyOf{"blocked for more than", "ernel panic", "force deleted", " C ", " C+G ", "GPU-", "imminent node shutdown"}, (*file).readNodeTrouble},
+			"plugin resources failed", "ransport endpoint is not connected", "tale NFS file handle", "tale file handle", "not found", "odes are available"}, (*file).readKubelet},
+		{anyOf{"NVRM", "Xid", "XID", "unhealthy", "GPU is lost", "device handle", "fallen off the bus", "requires reset", "Recovery Action"}, (*file).readGPU},
+		{anyOf{"ernel panic", "force deleted", " C ", " C+G ", "GPU-", "imminent node shutdown"}, (*file).readNodeTrouble},
 		{anyOf{"unable to retrieve container logs"}, (*file).readRefusal},
-		{anyOf{"update_neede", "limbo_left", "reaction", "collective operation timeout", "Megascale hang detected", "Error: ", "Exception: ", "Traceback", "Segmentation", "panic: "}, (*file).readWorker},
+		{anyOf{"update_neede", "limbo_left", "reaction", "collective operation timeout", "Megascale hang detected", "gloo", "Timed out waiting", "pair closure", "remote process exited", "Error: ", "Exception: ", "Traceback", "Segmentation", "panic: "}, (*file).readWorker},
 		{anyOf{"ode", "Started JobId", "JOB NOT ENDING WITH SIGNALS", "log failed", "gres/"}, (*file).readSlurmMessage},
 		{anyOf{"Kill task failed"}, (*file).readBareReason},
 		{anyOf{"STARTD", "startd", "ERROR", "slot type", "Configuration Error", "claiming protocol", "Claimed/Busy -> Preempting/", "starter exited", "GPUs = ",
@@ -55,6 +56,7 @@ var (
 // readMessage tells whether the record is of a kind that we know.
 func (f *file) readMessage(r record) bool {
 	known := r.known || r.writer.name != "" || r.stamped && familiarStamped.in(r.message) || familiarAlone.MatchString(r.message[:min(len(r.message), 120)])
+	known = f.noteJob(r.message) || known
 	f.learnPodName(r.message)
 	if !f.within(r.time) {
 		f.recognised = f.recognised || known || phrasesIn(r.message) > 0
@@ -63,13 +65,11 @@ func (f *file) readMessage(r record) bool {
 	if !r.known || r.program != "" {
 		f.saw(r.time) // other logs state no zone
 	}
-	for _, reader := range messageReaders {
-		if reader.phrases.in(r.message) && reader.read(f, r) {
-			known = true
-			break
-		}
+	taken := slices.ContainsFunc(messageReaders, func(reader messageReader) bool { return reader.phrases.in(r.message) && reader.read(f, r) })
+	known = taken || f.readSigned(r, known) || known || f.readBareVersion(r)
+	if known {
+		f.logLines++
 	}
-	known = known || f.readBareVersion(r)
 	f.recognised = f.recognised || known
 	return known
 }
@@ -96,7 +96,7 @@ const linesKept = 200
 
 func (f *file) logOf(r record) *podLog {
 	if r.writer == (ref{}) {
-		f.writer = ref{kind: "Pod", namespace: f.namespace, stranger: f.next()}
+		f.writer = ref{kind: "Pod", namespace: f.namespace, unnamed: f.next()}
 		r.writer = f.writer
 	}
 	key := logKey{r.writer, r.container + "\n" + r.host}
@@ -110,8 +110,12 @@ func (f *file) logOf(r record) *podLog {
 	return f.logs[key]
 }
 
+func lostItsPeers(line string) bool {
+	return detect.CollectiveTimeout.MatchString(line) || detect.PeerLost.MatchString(line)
+}
+
 func (f *file) readWorker(r record) bool {
-	telling := detect.IsAgentReport(r.message) || detect.CollectiveTimeout.MatchString(r.message)
+	telling := detect.IsAgentReport(r.message) || lostItsPeers(r.message)
 	if !telling && (r.known && r.writer.name == "" || !detect.ProgramError.MatchString(r.message)) {
 		return false
 	}

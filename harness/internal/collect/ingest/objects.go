@@ -16,11 +16,12 @@ import (
 	kueue "sigs.k8s.io/kueue/apis/kueue/v1beta2"
 
 	"github.com/wedge/wedge/harness/internal/collect/ingest/paste"
+	"github.com/wedge/wedge/harness/internal/detect"
 	"github.com/wedge/wedge/harness/internal/evidence"
 )
 
 func (f *file) readItem(it item) {
-	var g glance
+	var g objectHeader
 	_ = decode(it.text, &g) // what it is decides whether a wrong type matters
 	kind := cmp.Or(eventKinds[strings.ToLower(g.Kind)], g.Kind, strings.TrimSuffix(it.listKind, "List"), g.kindByShape(it.text))
 	if group, version, _ := strings.Cut(g.APIVersion, "/"); group == kueue.SchemeGroupVersion.Group {
@@ -44,19 +45,36 @@ func (f *file) readItem(it item) {
 		set := object[jobset.JobSet](f, kind, it)
 		set.object.Name, f.jobSets = cmp.Or(set.object.Name, evidence.SomeJobSet), append(f.jobSets, set)
 	case kind == "Workload":
-		f.workloads = append(f.workloads, object[kueue.Workload](f, kind, it))
+		workload := object[kueue.Workload](f, kind, it)
+		workload.object.Name = cmp.Or(workload.object.Name, evidence.SomeWorkload)
+		f.workloads = append(f.workloads, workload)
 	case kind == "LocalQueue":
 		f.localQueues = append(f.localQueues, object[kueue.LocalQueue](f, kind, it))
 	case kind == "Event":
 		f.readEventObject(it)
-	case kind == "ClusterQueue":
 	case kind != "" && (g.APIVersion != "" || g.Metadata.Name != ""):
-		f.otherKinds[kind] = true
+		other := &evidence.OtherObject{}
+		_ = decode(it.text, other) // each kind has a status of its own shape
+		other.Kind = kind
+		f.addOther(other, func() *origin { return f.originOf("other", it) })
 		return
 	case !f.readOther(it) && f.writer.name == "":
 		f.unread.add(it.line, it.line+max(len(it.lines)-1, newlinesIn(it.text)))
 		return
 	}
+	f.recognised = true
+}
+
+// addOther keeps an object of a kind that no detector knows, if its status says how it is.
+func (f *file) addOther(other *evidence.OtherObject, from func() *origin) {
+	if other.Kind != "ClusterQueue" && other.Status.Phase == "" && len(other.Status.Conditions) == 0 {
+		f.otherKinds[other.Kind] = true
+		return
+	}
+	other.ObjectMeta = metav1.ObjectMeta{Name: other.Name, Namespace: other.Namespace, CreationTimestamp: other.CreationTimestamp}
+	subject := strings.Replace(detect.Subject(strings.ToLower(other.Kind), other), "//", "/", 1)
+	f.ofSubject[subject] = append(f.ofSubject[subject], from())
+	f.set.Others = append(f.set.Others, other)
 	f.recognised = true
 }
 
@@ -131,7 +149,7 @@ func (f *file) readPod(it item) {
 
 // readOther reads JSON that is no Kubernetes object.
 func (f *file) readOther(it item) bool {
-	if f.readSaved(it) || f.readPrometheus(it) || f.readLogEntry(it) || f.readSlurmJSON(it) {
+	if f.readSaved(it) || f.readLoki(it) || f.readPrometheus(it) || f.readLogEntry(it) || f.readSlurmJSON(it) {
 		return true
 	}
 	var other struct {
@@ -154,6 +172,7 @@ func (f *file) readOther(it item) bool {
 	case other.Log+other.Message != "":
 		r := f.newRecord(other.Log+other.Message, f.at(line))
 		r.host = cmp.Or(other.Host, r.host)
+		r.machine = cmp.Or(other.Host, r.machine)
 		return f.readMessage(r)
 	default:
 		return newlinesIn(it.text) < 30 && len(line.Text) < 1<<16 && f.readMessage(f.newRecord(line.Text, f.at(line)))

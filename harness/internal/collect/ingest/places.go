@@ -69,6 +69,12 @@ var fieldLines = []struct {
 	{"mountPropagation", regexp.MustCompile(`Bidirectional`)},
 	{"FUSE daemon", regexp.MustCompile(`fuse|s3fs|goofys|sshfs|bindfs|juicefs|mount-s3|rclone`)},
 	{"finalizers", regexp.MustCompile(`\bfinalizers\b`)},
+	{"waiting: ", regexp.MustCompile(`BackOff|ErrImage|InvalidImageName|ContainerError|ConfigError`)},
+	{"OOMKilled", regexp.MustCompile(`OOMKilled`)},
+	{"reason: Evicted", regexp.MustCompile(`Evicted`)},
+	{"suspend: true", regexp.MustCompile(`[sS]uspend`)},
+	{"phase ", regexp.MustCompile(`(?:phase"?|^Status):`)},
+	{"Pressure is True", regexp.MustCompile(`Pressure\s+True|KubeletHas(?:Disk|Insufficient)`)},
 	{"condition Ready", regexp.MustCompile(`Ready\s+(?:Unknown|False)|NotReady|type"?: "?Ready`)},
 	{"reason: ", regexp.MustCompile(`DeletionByTaintManager|NodeLost`)},
 	{"nominatedNodeName", regexp.MustCompile(`ominatedNodeName`)},
@@ -87,6 +93,9 @@ var fieldLines = []struct {
 // locate gives a quotation its file and line, and the file's own words where the detector's are a summary.
 func (p *places) locate(f reports.Finding, quote *reports.Evidence) {
 	at, found := p.ofText[f.Subject+"\n"+quote.Text]
+	if !found {
+		at, found = p.ofText["node/"+f.Details["node"]+"\n"+quote.Text]
+	}
 	if !found {
 		at, found = p.ofText[quote.Text]
 	}
@@ -125,7 +134,7 @@ func search(origins []*origin, quoted string) place {
 		}
 		if at, ok := find(field.line.MatchString); ok {
 			// A bare key, a name or a whole minified object says less than the summary.
-			if field.words == "" || len(at.text) > 300 || strings.ContainsAny(at.text[len(at.text)-1:], ":[{") {
+			if field.words == "" || len(at.text) > 300 || strings.HasPrefix(at.text, "{") || strings.ContainsAny(at.text[len(at.text)-1:], ":[{") {
 				at.text = ""
 			}
 			return at

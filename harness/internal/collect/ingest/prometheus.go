@@ -131,7 +131,7 @@ func (f *file) readSeries(s series) bool {
 		if onsets := s.onsets(true); len(onsets) > 0 && f.within(onsets[0].time()) {
 			n := note{noteKey: noteKey{about: pod, reason: "FailedScheduling", topic: fromMetric}, message: s.quote(onsets[0]), at: s.at}
 			if pod.name == "" {
-				n.about.stranger = f.next()
+				n.about.unnamed = f.next()
 			}
 			f.addNote(n)
 		}

@@ -2,6 +2,7 @@ package ingest
 
 import (
 	"bytes"
+	"slices"
 	"time"
 	"unique"
 
@@ -21,8 +22,8 @@ const podsKeptWhole = 1000
 
 const restartAttemptLabel = "jobset.sigs.k8s.io/restart-attempt"
 
-// A glance is the little of an object that says whether the rest is worth decoding.
-type glance struct {
+// An objectHeader is the little of an object that says whether the rest is worth decoding.
+type objectHeader struct {
 	Kind       string `json:"kind"`
 	APIVersion string `json:"apiVersion"`
 	Metadata   struct {
@@ -39,7 +40,8 @@ type glance struct {
 		Owners []owner `json:"ownerReferences"`
 	} `json:"metadata"`
 	Spec struct {
-		NodeName   string `json:"nodeName"`
+		NodeName   string                     `json:"nodeName"`
+		Gates      []corev1.PodSchedulingGate `json:"schedulingGates"`
 		Containers []struct {
 			Resources struct {
 				Limits struct {
@@ -62,7 +64,7 @@ type owner struct {
 }
 
 // kindByShape is for an object whose first lines were not pasted.
-func (g *glance) kindByShape(text []byte) string {
+func (g *objectHeader) kindByShape(text []byte) string {
 	if g.Kind != "" {
 		return ""
 	}
@@ -87,14 +89,19 @@ func (g *glance) kindByShape(text []byte) string {
 	return ""
 }
 
-func (g *glance) quiet(text []byte) bool {
+// A container's state has one of these if it is in trouble. To look for them is faster than to decode every state.
+var troubledStates = [][]byte{[]byte(`waiting"`), []byte("OOMKilled")}
+
+func (g *objectHeader) quiet(text []byte) bool {
 	switch phase := g.Status.Phase; {
-	case g.Metadata.Deleted != "" || g.Status.Reason != "" && g.Status.Reason != "Evicted" || g.Status.Nominated != "":
+	case g.Metadata.Deleted != "" || g.Status.Reason != "" || g.Status.Nominated != "":
 		return false
-	case phase == corev1.PodPending && (g.Spec.NodeName != "" || bytes.Contains(text, []byte("persistentvolumeclaim "))):
-		return false
+	case phase == corev1.PodPending:
+		return len(g.Spec.Gates) > 0 && g.Metadata.Labels.JobSet == ""
+	case phase == corev1.PodRunning:
+		return !slices.ContainsFunc(troubledStates, func(state []byte) bool { return bytes.Contains(text, state) })
 	default:
-		return g.Metadata.Labels.JobSet == "" || phase == corev1.PodRunning || phase == corev1.PodSucceeded
+		return phase == corev1.PodSucceeded
 	}
 }
 
@@ -117,7 +124,7 @@ type family struct {
 	gpus                             int
 }
 
-func (g *glance) quietPod(file string, line int) *quietPod {
+func (g *objectHeader) quietPod(file string, line int) *quietPod {
 	meta := &g.Metadata
 	common := family{file: file, namespace: meta.Namespace, jobSet: meta.Labels.JobSet, attempt: meta.Labels.Attempt, phase: g.Status.Phase}
 	if len(meta.Owners) > 0 {
@@ -133,6 +140,9 @@ func (q *quietPod) sighting() *sighting[*corev1.Pod] {
 	common := q.family.Value()
 	pod := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Name: q.name, Namespace: common.namespace, UID: q.uid, CreationTimestamp: metav1.Unix(q.created, 0)},
 		Spec: corev1.PodSpec{NodeName: q.node.Value(), Containers: make([]corev1.Container, 1)}, Status: corev1.PodStatus{Phase: common.phase}}
+	if common.phase == corev1.PodPending {
+		pod.Spec.SchedulingGates = make([]corev1.PodSchedulingGate, 1) // no other pending pod is quiet
+	}
 	if common.gpus > 0 {
 		pod.Spec.Containers[0].Resources.Limits = corev1.ResourceList{evidence.GPUResource: *resource.NewQuantity(int64(common.gpus), resource.DecimalSI)}
 	}
@@ -158,8 +168,8 @@ func (g *gatherer) wakeRelatives() {
 			wanted[string(evidence.Owner(s.object).UID)] = true
 		}
 	}
-	for key := range g.notes {
-		if troubles[key.reason] {
+	for key, n := range g.notes {
+		if n.troubling() {
 			wanted[key.about.name], wanted[string(key.about.uid)] = true, true
 		}
 	}
@@ -185,6 +195,8 @@ func (g *gatherer) wakeRelatives() {
 		common := q.family.Value()
 		if wanted[q.name] || wanted[string(q.uid)] || wanted[string(common.owner.UID)] || wanted[common.jobSet] || q.node.Value() == "" && waiting[common.owner.UID] {
 			g.pods = append(g.pods, q.sighting())
+		} else {
+			g.quietPods++
 		}
 	}
 	g.quiet = nil

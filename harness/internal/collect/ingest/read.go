@@ -31,35 +31,36 @@ const (
 )
 
 // Read takes files, folders, and - for stdin. An error means bad input.
-func Read(ctx context.Context, paths []string, stdin io.Reader, options Options) (Picture, error) {
+func Read(ctx context.Context, paths []string, stdin io.Reader, options Options) (Snapshot, error) {
 	g := newGatherer(options)
 	names := slices.Clone(paths)
 	for i, path := range paths {
 		var err error
 		if path == "-" {
 			names[i] = stdinName
-			err = g.readStream(ctx, stdinName, stdin)
+			err = g.readStream(ctx, source{name: stdinName}, stdin)
 		} else {
-			err = g.readPath(ctx, path)
+			err = g.readPath(ctx, path, 0)
 		}
 		if err != nil {
-			return Picture{}, err
+			return Snapshot{}, err
 		}
 	}
-	if !g.recognised && len(g.saved) == 0 {
+	if len(g.readFiles) == 0 {
 		for _, name := range g.empty {
 			g.warn("%s is empty", name)
 		}
 		if len(g.otherKinds) > 0 {
 			g.warn("no detector reads objects of the kind %s", strings.Join(slices.Sorted(maps.Keys(g.otherKinds)), " or "))
 		}
-		return Picture{}, fmt.Errorf("%snothing was recognised in %s; give the output of kubectl, a log of kubelet, the kernel, Slurm, HTCondor or Thorium, "+
+		return Snapshot{}, fmt.Errorf("%snothing was recognised in %s; give the output of kubectl, a log of kubelet, the kernel, Slurm, HTCondor or Thorium, "+
 			"or GKE's logs or metrics as JSON", strings.Join(append(g.warnings, ""), "\n"), strings.Join(names, ", "))
 	}
-	return g.picture(time.Now()), nil
+	return g.snapshot(time.Now()), nil
 }
 
-func (g *gatherer) readPath(ctx context.Context, path string) error {
+// readPath takes a path that lies so deep in the folder that was given.
+func (g *gatherer) readPath(ctx context.Context, path string, depth int) error {
 	info, err := os.Stat(path)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
@@ -67,7 +68,7 @@ func (g *gatherer) readPath(ctx context.Context, path string) error {
 	case err != nil:
 		return err
 	case info.IsDir():
-		return g.readFolder(ctx, path)
+		return g.readFolder(ctx, path, depth)
 	case info.Size() > paste.MostBytes:
 		return fmt.Errorf("%s: it is larger than %d GiB; give a smaller part of it", path, paste.MostBytes>>30)
 	}
@@ -76,19 +77,19 @@ func (g *gatherer) readPath(ctx context.Context, path string) error {
 		return err
 	}
 	defer file.Close()
-	return g.readStream(ctx, path, file)
+	return g.readStream(ctx, source{name: path, ownParts: depth}, file)
 }
 
-func (g *gatherer) readFolder(ctx context.Context, folder string) error {
+func (g *gatherer) readFolder(ctx context.Context, folder string, depth int) error {
 	paths, isRun := savedIn(folder)
 	var err error
 	if !isRun {
 		paths, err = entriesOf(folder)
 	}
 	for i := 0; i < len(paths) && err == nil; i++ {
-		err = g.readPath(ctx, paths[i])
+		err = g.readPath(ctx, paths[i], depth+1)
 		if errors.Is(err, fs.ErrPermission) {
-			g.warn("%v", err)
+			g.skip(paths[i], fs.ErrPermission)
 			err = nil
 		}
 	}
@@ -111,21 +112,47 @@ func isFile(path string) bool {
 	return err == nil && info.Mode().IsRegular()
 }
 
-func (g *gatherer) readStream(ctx context.Context, name string, stream io.Reader) error {
-	lines, err := paste.Open(interruptible{ctx, stream})
-	if err == nil {
-		f := &file{gatherer: g, name: name, lines: lines}
-		if err = f.scan(); err != nil {
-			return fmt.Errorf("%s: %w", name, err)
-		}
-		err = lines.Err()
+// A refusedError ends the reading of all the files. Any other error ends only that of its own.
+type refusedError struct{ error }
+
+func (g *gatherer) readStream(ctx context.Context, from source, stream io.Reader) error {
+	err := g.unpack(ctx, from, stream)
+	_, refused := errors.AsType[refusedError](err)
+	_, tooMuch := errors.AsType[paste.LimitError](err)
+	switch {
+	case ctx.Err() != nil:
+		return ctx.Err()
+	case refused:
+		return err
+	case tooMuch:
+		return refusedError{fmt.Errorf("%s: %w", from.name, err)}
+	case err != nil:
+		g.skip(from.name, err)
 	}
-	if _, tooMuch := errors.AsType[paste.LimitError](err); tooMuch {
-		return fmt.Errorf("%s: %w", name, err)
-	} else if err != nil {
-		g.warn("%s was not read to its end: %v", name, err)
+	return nil
+}
+
+func (g *gatherer) skip(name string, why error) {
+	g.warn("%s was not read to its end: %v", name, why)
+	g.unreadFiles = append(g.unreadFiles, name)
+}
+
+func (g *gatherer) readText(from source, stream io.Reader) error {
+	lines, err := paste.Open(stream)
+	if err != nil {
+		return err
 	}
-	return ctx.Err()
+	f := &file{gatherer: g, name: from.name, lines: lines, pathHost: hostInPath(from.name, from.ownParts)}
+	if err := f.scan(); err != nil {
+		return refusedError{fmt.Errorf("%s: %w", from.name, err)}
+	}
+	if f.recognised {
+		g.readFiles = append(g.readFiles, from.name)
+	}
+	if lines.Err() == nil && (f.damaged || !f.recognised && len(f.unread) > 0) {
+		g.unreadFiles = append(g.unreadFiles, from.name)
+	}
+	return lines.Err()
 }
 
 type interruptible struct {

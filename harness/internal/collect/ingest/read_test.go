@@ -18,25 +18,25 @@ import (
 	"github.com/wedge/wedge/reports"
 )
 
-func readText(t testing.TB, text string, options Options) (Picture, error) {
+func readText(t testing.TB, text string, options Options) (Snapshot, error) {
 	return Read(t.Context(), []string{"-"}, strings.NewReader(text), options)
 }
 
-func mustRead(t testing.TB, text string, options Options) Picture {
+func mustRead(t testing.TB, text string, options Options) Snapshot {
 	t.Helper()
-	picture, err := readText(t, text, options)
+	snapshot, err := readText(t, text, options)
 	if err != nil {
 		t.Fatal(err)
 	}
-	return picture
+	return snapshot
 }
 
 func sampleText(t testing.TB, name string) string {
 	return contentOf(t, filepath.Join(samplesFolder, name))
 }
 
-func warns(picture Picture, words string) bool {
-	return slices.ContainsFunc(picture.Warnings, func(warning string) bool { return strings.Contains(warning, words) })
+func warns(snapshot Snapshot, words string) bool {
+	return slices.ContainsFunc(snapshot.Warnings, func(warning string) bool { return strings.Contains(warning, words) })
 }
 
 func TestEveryCauseHasASample(t *testing.T) {
@@ -73,22 +73,22 @@ func TestInputOfNoKnownKindIsAnError(t *testing.T) {
 		"a refused request": `{"apiVersion":"v1","kind":"Status","status":"Failure","reason":"Forbidden","code":403}`,
 		"binary":            "\x7fELF\x02\x01\x01" + strings.Repeat("\x00\x00\x01\x00\x00\x00\x07", 200),
 	} {
-		if picture, err := readText(t, text, Options{}); err == nil || !strings.Contains(err.Error(), "nothing was recognised in stdin") {
-			t.Errorf("%s: error %v, findings %q", name, err, brief(picture.Findings()))
+		if snapshot, err := readText(t, text, Options{}); err == nil || !strings.Contains(err.Error(), "nothing was recognised in stdin") {
+			t.Errorf("%s: error %v, findings %q", name, err, brief(snapshot.Findings()))
 		}
 	}
 }
 
 func TestWarningsNameWhatCouldNotBeRead(t *testing.T) {
-	picture := mustRead(t, sampleText(t, "redacted-issue.md"), Options{})
+	snapshot := mustRead(t, sampleText(t, "redacted-issue.md"), Options{})
 	want := []string{"stdin: the YAML on lines 19, 23, 30 could not be read; the rest of its object was",
 		"stdin:13: metadata.annotations of the Pod tune-k-0-r9d4w could not be read; the rest of it was", "stdin: nothing was recognised on lines 1, 10"}
-	if diff := cmp.Diff(want, picture.Warnings); diff != "" {
+	if diff := cmp.Diff(want, snapshot.Warnings); diff != "" {
 		t.Error(diff)
 	}
 	for _, name := range []string{"stuck-pod.yaml", "cluster-info-dump.txt", "node-lost-describe.txt", "healthy-lab-workload-describe.txt", "sinfo-reasons.txt", "fuse-kubelet-journal.log"} {
-		if picture := mustRead(t, sampleText(t, name), Options{}); len(picture.Warnings) > 0 {
-			t.Errorf("%s is clean, and has the warnings %q", name, picture.Warnings)
+		if snapshot := mustRead(t, sampleText(t, name), Options{}); len(snapshot.Warnings) > 0 {
+			t.Errorf("%s is clean, and has the warnings %q", name, snapshot.Warnings)
 		}
 	}
 }
@@ -108,13 +108,13 @@ func TestACutOffEndKeepsWhatCameBefore(t *testing.T) {
 		text := sampleText(t, name)
 		want, from := mustRead(t, text, Options{}).Findings()[0], strings.Index(text, lastWords)+len(lastWords)
 		for end := from; end < len(text); end += 1 + (len(text)-from)/150 {
-			picture := mustRead(t, text[:end], Options{})
-			if !slices.ContainsFunc(picture.Findings(), expectation{id: want.ID, cause: want.Cause}.matches) {
-				t.Errorf("%s, cut after %q: found %q", name, text[end-20:end], brief(picture.Findings()))
+			snapshot := mustRead(t, text[:end], Options{})
+			if !slices.ContainsFunc(snapshot.Findings(), expectation{id: want.ID, cause: want.Cause}.matches) {
+				t.Errorf("%s, cut after %q: found %q", name, text[end-20:end], brief(snapshot.Findings()))
 				break
 			}
-			if strings.HasSuffix(name, ".json") && end < len(text)-1 && !warns(picture, "cut off") {
-				t.Errorf("%s, cut after %q: the warnings are %q", name, text[end-20:end], picture.Warnings)
+			if strings.HasSuffix(name, ".json") && end < len(text)-1 && !warns(snapshot, "cut off") {
+				t.Errorf("%s, cut after %q: the warnings are %q", name, text[end-20:end], snapshot.Warnings)
 			}
 		}
 	}
@@ -159,10 +159,10 @@ func TestWhatNowIs(t *testing.T) {
 		"the clock is no more": {want: []string{"pod-stuck-terminating finalizer likely"}},
 	} {
 		g := newGatherer(Options{At: test.at})
-		if err := g.readStream(t.Context(), stdinName, strings.NewReader(test.before+pod)); err != nil {
+		if err := g.readStream(t.Context(), source{name: stdinName}, strings.NewReader(test.before+pod)); err != nil {
 			t.Fatal(err)
 		}
-		if diff := cmp.Diff(test.want, causesOf(g.picture(deleted.Add(24*time.Hour)))); diff != "" {
+		if diff := cmp.Diff(test.want, causesOf(g.snapshot(deleted.Add(24*time.Hour)))); diff != "" {
 			t.Errorf("%s: %s", name, diff)
 		}
 	}
@@ -172,9 +172,9 @@ func TestAtLooksThirtyMinutesEitherSide(t *testing.T) {
 	raised := time.Date(2026, 5, 4, 3, 41, 16, 0, time.UTC)
 	for _, name := range []string{"xid-dmesg-dated.log", "xid-79-journal.log", "xid-old-plugin.log"} {
 		for minutes, found := range map[int]int{-31: 0, -29: 1, 29: 1, 31: 0} {
-			picture := mustRead(t, sampleText(t, name), Options{At: raised.Add(time.Duration(minutes) * time.Minute)})
-			if len(picture.Findings()) != found || found == 0 && !warns(picture, "over 30 minutes from --at") {
-				t.Errorf("%s, %d minutes later: found %q, warnings %q", name, minutes, brief(picture.Findings()), picture.Warnings)
+			snapshot := mustRead(t, sampleText(t, name), Options{At: raised.Add(time.Duration(minutes) * time.Minute)})
+			if len(snapshot.Findings()) != found || found == 0 && !warns(snapshot, "over 30 minutes from --at") {
+				t.Errorf("%s, %d minutes later: found %q, warnings %q", name, minutes, brief(snapshot.Findings()), snapshot.Warnings)
 			}
 		}
 	}
@@ -199,9 +199,9 @@ func TestVersionsAreTakenFromTheFiles(t *testing.T) {
 	for _, name := range []string{"backlog-v1beta1.json", "node-lost-tables.txt", "gres-drain-scontrol.txt", "condor-crash/StartLog"} {
 		text += sampleText(t, name) + "\n"
 	}
-	picture := mustRead(t, text, Options{})
-	if diff := cmp.Diff(map[string]string{"kubernetes": "v1.33.2", "slurm": "24.05.4", "condor": "8.8.7"}, picture.Versions); diff != "" || picture.KueueAPI != "v1beta1" {
-		t.Errorf("Kueue's API is %q; %s", picture.KueueAPI, diff)
+	snapshot := mustRead(t, text, Options{})
+	if diff := cmp.Diff(map[string]string{"kubernetes": "v1.33.2", "slurm": "24.05.4", "condor": "8.8.7"}, snapshot.Versions); diff != "" || snapshot.KueueAPI != "v1beta1" {
+		t.Errorf("Kueue's API is %q; %s", snapshot.KueueAPI, diff)
 	}
 }
 
@@ -246,11 +246,11 @@ func TestOfAnArmsFolderOnlyItsEvidenceCounts(t *testing.T) {
 		}
 	}
 	for _, folder := range []string{run, filepath.Dir(arm), arm} {
-		picture, err := Read(t.Context(), []string{folder}, nil, Options{})
-		if diff := cmp.Diff([]string{"pod-stuck-terminating finalizer confirmed"}, causesOf(picture)); diff != "" || err != nil {
+		snapshot, err := Read(t.Context(), []string{folder}, nil, Options{})
+		if diff := cmp.Diff([]string{"pod-stuck-terminating finalizer confirmed"}, causesOf(snapshot)); diff != "" || err != nil {
 			t.Fatalf("%s: %v %s", folder, err, diff)
 		}
-		if quote := picture.Findings()[0].Evidence[0]; quote.File != filepath.Join(arm, "evidence.json") || quote.Line != 2 {
+		if quote := snapshot.Findings()[0].Evidence[0]; quote.File != filepath.Join(arm, "evidence.json") || quote.Line != 2 {
 			t.Errorf("%s: quoted %+v", folder, quote)
 		}
 	}
@@ -269,8 +269,8 @@ func TestARedactedValueCostsOnlyItself(t *testing.T) {
 	for _, key := range []string{"creationTimestamp", "uid", "resourceVersion", "nvidia.com/gpu", "image", "hostIP", "startedAt", "restartCount", "nodeName", "namespace", "containerID"} {
 		value := regexp.MustCompile(`(?m)^([ -]*` + key + `:) .*$`)
 		for _, blank := range []string{"<redacted>", "***", "[REDACTED]", "XXXX", "{{ hidden }}", `"cut`, "@ours: secret", "█████"} {
-			picture := mustRead(t, value.ReplaceAllString(text, "$1 "+blank), Options{})
-			if got := causesOf(picture); !slices.Equal(got, []string{"pod-stuck-terminating dead-fuse-mount likely"}) {
+			snapshot := mustRead(t, value.ReplaceAllString(text, "$1 "+blank), Options{})
+			if got := causesOf(snapshot); !slices.Equal(got, []string{"pod-stuck-terminating dead-fuse-mount likely"}) {
 				t.Errorf("%s: %s gives %q", key, blank, got)
 			}
 		}

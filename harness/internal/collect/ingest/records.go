@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/wedge/wedge/harness/internal/collect/ingest/paste"
+	"github.com/wedge/wedge/harness/internal/detect"
 )
 
 // A record is one message of a log, with its wrapped lines joined and its prefixes taken off.
@@ -16,24 +17,30 @@ type record struct {
 	text, message string
 	time          time.Time
 	host, program string
-	writer        ref
-	container     string
-	at            place
+	// machine is the host whose kernel it is about. It differs from host after a command such as kubectl or cat.
+	machine string
+	// hostPrefix is the length of what pdsh or grep put before it.
+	hostPrefix int
+	writer     ref
+	container  string
+	at         place
 	// known is set if a prefix shows a log of a kind that we read.
 	known, condor, stamped bool
 }
 
 const (
-	isoTime    = `\d{4}[-/]\d\d[-/]\d\d[T ]\d\d:\d\d:\d\d(?:[.,]\d+)?(?:Z|[+-]\d\d:?\d\d)?`
-	syslogTime = `[A-Z][a-z]{2} [ \d]?\d \d\d:\d\d:\d\d(?:\.\d+)?`
+	isoTime = `\d{4}[-/]\d\d[-/]\d\d[T ]\d\d:\d\d:\d\d(?:[.,]\d+)?(?:Z|[+-]\d\d:?\d\d)?`
+	// journalctl writes the month in the user's language.
+	month      = `(?:[A-Z][a-z]{2}|[a-zéû]{3,4}\.?| ?\d\d?[月월])`
+	syslogTime = month + ` [ \d]?\d \d\d:\d\d:\d\d(?:\.\d+)?`
 	// grep, docker compose, kubectl logs --prefix, and dmesg -x and -r put these before a line.
 	sourcePrefix = `(?:kern +:\w+ *: |<\d>|[\w./-]+(?::\d+)?:|\S+ +\| |\[(?:pod/([\w.-]+)/([\w-]+)|rank\d+|default\d)\]:? ?)`
 )
 
 var (
-	stampStart = regexp.MustCompile(`^` + sourcePrefix + `?(?:\[?\d{4}[-/]\d\d[-/]\d\d[T ]\d\d:\d\d:\d\d|[A-Z][a-z]{2} [ \d]?\d \d\d:\d\d:\d\d|\[?[IWEF]\d{3,4} \d\d:\d\d|\[ *\+?\d+\.\d+\]|\[\w{3} ?\d\d? \d\d:\d\d\]|\[\w{3} \w{3} [ \d]?\d |\d\d?/\d\d?(?:/\d\d+)? \d\d:\d\d:\d\d)`)
+	stampStart = regexp.MustCompile(`^` + sourcePrefix + `?(?:\[?\d{4}[-/]\d\d[-/]\d\d[T ]\d\d:\d\d:\d\d|` + month + ` [ \d]?\d \d\d:\d\d:\d\d|\[?[IWEF]\d{3,4} \d\d:\d\d|\[ *\+?\d+\.\d+\]|\[\w{3} ?\d\d? \d\d:\d\d\]|\[\w{3} \w{3} [ \d]?\d |\d\d?/\d\d?(?:/\d\d+)? \d\d:\d\d:\d\d)`)
 	// Lines that start a message though they have no time.
-	startsLogLine = regexp.MustCompile(`^(?:NVRM:|(?:slurm\w+|srun|scontrol|sbatch): |\[rank\d+\]|Traceback |[A-Z]\w+Error: |Error from server|unable to retrieve|MountVolume\.|pod "|(?i:thorium)[\w -]* v?\d|GPU-[\w-]+, |kube\w+(?::\w+)?\{|Events:|Name: |apiVersion:|\|)`)
+	startsLogLine = regexp.MustCompile(`^(?:NVRM:|(?:slurm\w+|srun|salloc|scontrol|sbatch|ls|df|nfs): |Failed to initialize NVML|NVIDIA-SMI has|Hold reason:|\[rank\d+\]|Traceback |[A-Z]\w+Error: |Error from server|unable to retrieve|MountVolume\.|pod "|(?i:thorium)[\w -]* v?\d|GPU-[\w-]+, |kube\w+(?::\w+)?\{|Events:|Name: |apiVersion:|\|)`)
 
 	sourcePart  = regexp.MustCompile(`^` + sourcePrefix)
 	syslogPart  = regexp.MustCompile(`^(` + syslogTime + `|` + isoTime + `) ([\w.-]+) ([\w./@-]+?)(?:\[\d+\])?: +`)
@@ -45,13 +52,24 @@ var (
 	ourPrograms = regexp.MustCompile(`^(?:kubelet|hyperkube|k3s|rke2|kernel|containerd|slurm|condor|thorium|microk8s)`)
 )
 
+// unprefixed keeps the time and the level, which message lacks.
+func (r record) unprefixed() string { return r.text[r.hostPrefix:] }
+
 func stamped(text string) bool {
 	head := text[:min(len(text), 120)]
 	return strings.ContainsAny(head, ":]") && stampStart.MatchString(head)
 }
 
 func (f *file) newRecord(text string, at place) record {
-	r := record{text: text, message: text, host: f.host, writer: f.writer, container: f.container, at: at, stamped: stamped(text)}
+	r := record{text: text, message: text, host: f.host, writer: f.writer, container: f.container, at: at, machine: cmp.Or(f.machine, f.pathHost)}
+	if host, rest, found := cutHostPrefix(text, f.fannedOut); found {
+		r.host = host
+		r.machine = host
+		r.message = rest
+		r.hostPrefix = len(text) - len(rest)
+		text = rest
+	}
+	r.stamped = stamped(text)
 	peel := func(pattern *regexp.Regexp) []string {
 		// A pattern is much faster on a short text.
 		m := pattern.FindStringSubmatch(r.message[:min(len(r.message), 160)])
@@ -71,6 +89,9 @@ func (f *file) newRecord(text string, at place) record {
 		if m := syslogPart.FindStringSubmatch(r.message[:min(len(r.message), 160)]); m != nil && m[2] != strings.ToUpper(m[2]) {
 			r.time = f.timeOf(m[1])
 			r.host = m[2]
+			if r.hostPrefix == 0 && m[2] != "localhost" || r.machine == "" {
+				r.machine = m[2]
+			}
 			r.program = m[3]
 			r.known = ourPrograms.MatchString(m[3])
 			r.message = r.message[len(m[0]):]
@@ -131,12 +152,13 @@ var midMessage = regexp.MustCompile(`^(?:MountVolume\.|pod "[^"]*"(?:$| \(| [^f]
 func (f *file) unwrap() (first paste.Line, text string) {
 	first, _ = f.lines.Next()
 	lines := []paste.Line{first}
-	isLog := stamped(first.Trimmed()) || isEventRow(first.Trimmed())
+	isLog := stamped(first.Trimmed()) || f.hasHostPrefix(first.Trimmed()) || isEventRow(first.Trimmed())
 	for len(lines) < mostWrappedLines {
 		last := lines[len(lines)-1]
 		line, ok := f.lines.Peek(0)
 		forced := isLog && stamped(line.Trimmed()) && wantsTime.MatchString(last.Text[max(0, len(last.Text)-8):]) && line.Trimmed()[0] != first.Trimmed()[0]
 		forced = forced || isLog && line.MayContinue(last) && midMessage.MatchString(line.Trimmed())
+		forced = forced || strings.HasSuffix(last.Text, "Job was held.") && !line.Blank()
 		if !ok || !forced && (f.startsSomething(line) || !isLog && !line.MayContinue(last) || condorAttribute.MatchString(line.Trimmed()) || line.Elision()) {
 			break
 		}
@@ -147,9 +169,9 @@ func (f *file) unwrap() (first paste.Line, text string) {
 }
 
 // Detectors go by these, and readers by their own phrases.
-var causePhrases = []string{"rpc error", "devices unavailable", "no healthy devices", "device plugin", `configmap "`, `secret "`, `persistentvolumeclaim "`, `" not found`,
+var causePhrases = append(detect.SignaturePhrases(), "rpc error", "devices unavailable", "no healthy devices", "device plugin", `configmap "`, `secret "`, `persistentvolumeclaim "`, `" not found`,
 	"references non-existent secret key: ", "references non-existent config key: ", "driver name ", " not found in the list of registered CSI drivers",
-	"You must specify ", " in slot type ", "EXITING WITH STATUS ", "startd exiting because of fatal exception", " exited with status "}
+	"You must specify ", " in slot type ", "EXITING WITH STATUS ", "startd exiting because of fatal exception", " exited with status ", "caused by previous Xid ", "Reset Required", "NV_ERR_RESET_REQUIRED", ", Fatal, ")
 
 // sense counts the known phrases that a way of joining lines leaves whole.
 func sense(text string) int {
@@ -196,6 +218,9 @@ func (f *file) readRecord() {
 	f.atLogsEnd = !stamped(next.Trimmed())
 	defer func() { f.atLogsEnd = false }()
 	if strings.HasPrefix(f.command, "date") && f.readDate(text) {
+		return
+	}
+	if strings.Contains(text, `"}`) && f.readLogcliLine(text, place{f.name, first.Number, text}) {
 		return
 	}
 	if isReasonRow(text) && f.readReasonRow(paste.Line{Text: text, Number: first.Number}) {

@@ -73,14 +73,14 @@ func brief(findings []reports.Finding) (lines []string) {
 func TestEverySampleGivesItsFindingsAndNoOthers(t *testing.T) {
 	for _, s := range samples(t) {
 		t.Run(s.name, func(t *testing.T) {
-			picture, err := Read(t.Context(), []string{s.path()}, nil, s.options)
+			snapshot, err := Read(t.Context(), []string{s.path()}, nil, s.options)
 			if err != nil {
 				t.Fatal(err)
 			}
-			found := picture.Findings()
+			found := snapshot.Findings()
 			for _, want := range s.want {
 				if !slices.ContainsFunc(found, want.matches) {
-					t.Errorf("lacks %v; found %q, warnings %q", want, brief(found), picture.Warnings)
+					t.Errorf("lacks %v; found %q, warnings %q", want, brief(found), snapshot.Warnings)
 				}
 			}
 			for _, f := range found {

@@ -90,7 +90,7 @@ func (f *file) readSaved(it item) bool {
 		in.Thresholds, err = detect.DefaultThresholds().With(saved.Thresholds)
 	}
 	if err == nil && (in.Now.IsZero() || hasNull(in.Pods) || hasNull(in.GonePods) || hasNull(in.Jobs) || hasNull(in.JobSets) ||
-		hasNull(in.Workloads) || hasNull(in.LocalQueues) || hasNull(in.Events) || hasNull(in.Nodes)) {
+		hasNull(in.Workloads) || hasNull(in.LocalQueues) || hasNull(in.Events) || hasNull(in.Nodes) || hasNull(in.Others)) {
 		err = fmt.Errorf("it has null in place of its time or an object")
 	}
 	if err != nil {

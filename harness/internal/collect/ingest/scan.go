@@ -22,8 +22,15 @@ type file struct {
 	writer, subject ref
 	container       string
 	table           table
-	// gpu is the address that the kernel named last.
-	gpu string
+	// machine is the host whose kernel the lines are about, by the last command or heading, and pathHost by the file's name.
+	machine, pathHost string
+	// fannedOut is set after a command that runs on many hosts.
+	fannedOut bool
+	// lastGPU is the address that each host's kernel named last, and job is the job that was named last.
+	lastGPU map[string]string
+	job     string
+	// recognised is set once anything in it is, and damaged if a part of an object is lost.
+	recognised, damaged bool
 	// atLogsEnd is set while the record being read has no stamped line after it.
 	atLogsEnd bool
 	unread    lineRanges
@@ -35,7 +42,9 @@ func (f *file) scan() error {
 	// `cluster-info dump --output-directory` saves NAMESPACE/POD/logs.txt.
 	if folder, base := filepath.Split(f.name); base == "logs.txt" && folder != "" {
 		f.writer = ref{kind: "Pod", name: filepath.Base(folder)}
+		f.pathHost = ""
 	}
+	f.lastGPU = map[string]string{}
 	if _, ok := f.lines.Peek(0); !ok && f.lines.Err() == nil {
 		f.empty = append(f.empty, f.name)
 	}
@@ -51,6 +60,10 @@ func (f *file) scan() error {
 			f.lines.Next()
 			f.table = table{}
 		case stamped(text):
+			f.readRecord()
+		case f.readHostHeading(text):
+			f.lines.Next()
+		case f.hasHostPrefix(text):
 			f.readRecord()
 		case f.readPrompt(text):
 			f.lines.Next()
@@ -81,7 +94,13 @@ func (f *file) scan() error {
 func (f *file) startsSomething(line paste.Line) bool {
 	text := line.Trimmed()
 	return line.Bulk || line.Blank() || stamped(text) || isFence(text) || isPrompt(text) || startsJSON(text) || isRow(text) ||
-		startsLogLine.MatchString(text) || strings.HasPrefix(text, "NodeName=")
+		startsLogLine.MatchString(text) || strings.HasPrefix(text, "NodeName=") ||
+		f.hasHostPrefix(text) || strings.HasPrefix(text, "==") || jobRow.MatchString(text) || aroundJobRows.MatchString(text) || strings.Contains(text, " | rc=")
+}
+
+func (f *file) hasHostPrefix(text string) bool {
+	_, _, found := cutHostPrefix(text, f.fannedOut)
+	return found
 }
 
 // startsBlock tells a log that is indented, as Markdown's code is, from the object above it.
@@ -102,7 +121,7 @@ func isFence(text string) bool {
 
 var (
 	prompt         = regexp.MustCompile(`^(?:\(\S+\) )?(?:\[?[\w.-]+@([\w.-]+)[^$#%>]{0,80}[$#%>] ?|PS [^>]+> |[~/]\S* ?[$#%] |\S*\$ |[❯➜%] +)(.*)`)
-	bareCommand    = regexp.MustCompile(`^(?:# ?)?(?:sudo )?(?:(?:kubectl|oc|k) (?:-|get |describe |logs |delete |version|cluster-info|events)|(?:sinfo|dmesg|journalctl|nvidia-smi)(?: -|$)|scontrol \w|thorium-\w+ -|curl |date(?: -u)?$)`)
+	bareCommand    = regexp.MustCompile(`^(?:# ?)?(?:sudo )?(?:(?:kubectl|oc|k) (?:-|get |describe |exec |logs |delete |version|cluster-info|events)|(?:sinfo|squeue|sacct|condor_q|pdsh|clush|dmesg|journalctl|nvidia-smi)(?: -|$)|scontrol \w|thorium-\w+ -|curl |date(?: -u)?$)`)
 	dumpedLog      = regexp.MustCompile(`^==== (START|END) logs for (?:container (\S+) of pod )?(\S+)/(\S+) ====`)
 	inNamespace    = regexp.MustCompile(`(?:\s-n ?|--namespace[= ])([\w-]+)`)
 	inContainer    = regexp.MustCompile(`(?:\s-c ?|--container[= ])([\w-]+)`)
@@ -126,6 +145,8 @@ func (f *file) readPrompt(text string) bool {
 	f.writer = ref{}
 	f.subject = ref{}
 	f.container = ""
+	f.job = ""
+	f.machine = ""
 	f.table = table{}
 	if m := dumpedLog.FindStringSubmatch(text); m != nil {
 		f.recognised = true
@@ -138,8 +159,11 @@ func (f *file) readPrompt(text string) bool {
 		f.host = m[1]
 		f.command = strings.TrimSpace(m[2])
 	}
+	f.machine = machineOf(f.command, f.host)
+	f.fannedOut = fansOut.MatchString(f.command)
 	f.host = cmp.Or(group(overSSH, f.command), f.host)
 	f.namespace = group(inNamespace, f.command)
+	f.forgetEarlierOutput()
 	if pod := group(logsOf, valuedFlag.ReplaceAllString(f.command, "")); pod != "" {
 		f.writer = ref{kind: "Pod", namespace: f.namespace, name: pod}
 		f.container = group(inContainer, f.command)

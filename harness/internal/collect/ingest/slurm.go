@@ -13,8 +13,8 @@ import (
 	"github.com/wedge/wedge/harness/internal/util/hostlist"
 )
 
-// A slurmPicture is what commands and logs have said of each node.
-type slurmPicture struct {
+// A slurmState is what commands and logs have said of each node.
+type slurmState struct {
 	shown   map[string]shownNode
 	history map[string][]evidence.SlurmEvent
 }
@@ -25,8 +25,8 @@ type shownNode struct {
 	from  *origin
 }
 
-func newSlurmPicture() slurmPicture {
-	return slurmPicture{map[string]shownNode{}, map[string][]evidence.SlurmEvent{}}
+func newSlurmState() slurmState {
+	return slurmState{map[string]shownNode{}, map[string][]evidence.SlurmEvent{}}
 }
 
 const mostSlurmNodes = 1 << 18
@@ -68,6 +68,9 @@ func (f *file) readSlurmNode() {
 		line, ok := f.lines.Peek(0)
 		after, _ := f.lines.Peek(1)
 		// Some releases print an empty line inside a record.
+		if after.Blank() && !after.Bulk {
+			after, _ = f.lines.Peek(2)
+		}
 		gap := line.Blank() && !line.Bulk && slurmField.MatchString(after.Trimmed()) && !strings.HasPrefix(after.Trimmed(), "NodeName=")
 		continues := slurmField.MatchString(line.Trimmed()) || line.Indent() > first.Indent() || line.MayContinue(lines[len(lines)-1]) || line.Elision()
 		if !ok || !gap && (!continues || f.startsSomething(line) && !isReasonRow(line.Text)) {
@@ -105,11 +108,11 @@ func (f *file) readReasonRow(line paste.Line) bool {
 	return true
 }
 
-// A site's own mail, or `sinfo -h -o "%n %E"`, has a node and its reason with no header.
+// An administrator's own mail, or `sinfo -h -o "%n %E"`, has a node and its reason with no header.
 var bareReason = regexp.MustCompile(`^([\w.-]*\d[\w.\[\],-]*|[\w.-]+\[[\d,-]+\]):?\s+(?:(?i:dr[an]\w+|down)\*?:?\s+)?(Kill task failed(?: \(Jo.*)?)$`)
 
 func (f *file) readBareReason(r record) bool {
-	m := bareReason.FindStringSubmatch(r.message)
+	m := bareReason.FindStringSubmatch(r.text)
 	if m != nil {
 		f.showNodes(m[1], evidence.SlurmNode{Reason: m[2], State: slurm.States("drain")}, "", &origin{place: r.at})
 	}
@@ -144,6 +147,9 @@ func (f *file) readSinfoRow(line paste.Line) bool {
 	if node.Reason == "none" {
 		node.Reason = ""
 		node.State = slurm.States(cells["STATE"])
+	}
+	if strings.HasSuffix(state, "*") {
+		node.State = append(node.State, "NOT_RESPONDING")
 	}
 	f.showNodes(cmp.Or(cells["NODELIST"], cells["HOSTNAMES"]), node, stamp, f.rowOrigin(line))
 	return true

@@ -47,18 +47,11 @@ func (g *gatherer) joinSlurm() {
 			g.slurm.shown[name] = shownNode{SlurmNode: evidence.SlurmNode{Name: name, HostName: name, State: []string{"DRAIN"}, Reason: last.Reason, Logged: last.Line}}
 		}
 	}
-	unexplained := 0
 	for _, name := range slices.Sorted(maps.Keys(g.slurm.shown)) {
 		node := g.slurm.shown[name]
 		g.set.Slurm.Nodes = append(g.set.Slurm.Nodes, node.SlurmNode)
 		if node.from != nil {
 			g.ofSubject["node/"+name] = append(g.ofSubject["node/"+name], node.from)
 		}
-		if node.OutOfService() && node.Reason == "" {
-			unexplained++
-		}
-	}
-	if unexplained > 0 {
-		g.warn("%d Slurm nodes are out of service, and the files do not say why; add the output of `sinfo -R`", unexplained)
 	}
 }

@@ -1,7 +1,6 @@
 package ingest
 
 import (
-	"cmp"
 	"regexp"
 	"slices"
 	"strconv"
@@ -29,9 +28,8 @@ type column struct {
 }
 
 var (
-	podRow = regexp.MustCompile(`^(?:([a-z0-9][\w-]*)\s+)?(?:pod/)?([\w<][\w.<>*-]*)\s+(\d+)/\d+\s+([A-Z][\w:/.-]+)\s+\d+(?: \(\S+ ago\))?\s+(` + agePattern + `)(?:\s+\S+\s+(\S+))?`)
 	// Labels follow with --show-labels.
-	nodeRow     = regexp.MustCompile(`^(?:node/)?(\S+)\s+(Ready|NotReady|Unknown)(?:,\w+)?\s+(?:\S+\s+)?` + agePattern + `\s+(v\d\S+)`)
+	nodeRow     = regexp.MustCompile(`^(?:node/)?(\S+)\s+(Ready|NotReady|Unknown)(?:,\w+)?\s+(?:\S+\s+)?(` + agePattern + `)\s+(v\d\S+)`)
 	labelsCell  = regexp.MustCompile(`\s([\w./-]+=[\w.-]*(?:,[\w./-]+=[\w.-]*)*)$`)
 	header      = regexp.MustCompile(`^[A-Z][A-Z_:/()-]+(?:[\s|,]+[A-Z][A-Z_:/()-]*)+$|^(?:Type\s+Reason\s+Age|FirstSeen\s+LastSeen)\s`)
 	columnTitle = regexp.MustCompile(`(?:RESERVED +IN|ADMITTED +BY|\w+ +WORKLOADS|(?:LAST|FIRST) +SEEN|NOMINATED +NODE|READINESS +GATES)\b|[^\s|,]+`)
@@ -63,7 +61,7 @@ func (f *file) readRow(line paste.Line) bool {
 		f.readHeader(line)
 		f.table.wraps = wraps
 	case podRow.MatchString(head):
-		f.readPodRow(podRow.FindStringSubmatch(text), line)
+		f.readPodRow(text, line)
 	case nodeRow.MatchString(head):
 		f.readNodeRow(nodeRow.FindStringSubmatch(text), line)
 	case strings.Trim(text, "-:= \t") == "":
@@ -113,6 +111,8 @@ func (f *file) readHeader(line paste.Line) {
 		t.read = (*file).readJobSetRow
 	case t.has("COMPLETIONS"):
 		t.read = (*file).readJobRow
+	case t.has("JOBID", "HELD_SINCE", "BATCH_NAME", "RUN_TIME"):
+		f.recognised = true // their rows are read as lines
 	case t.has("NAME") && t.has("READY", "ROLES", "VERSION"), t.has("LAST SEEN", "Reason", "FirstSeen"):
 	default:
 		f.unread.add(line.Number, line.Number)
@@ -169,35 +169,6 @@ func labelsIn(row string) map[string]string {
 	return labels
 }
 
-func (f *file) readPodRow(m []string, line paste.Line) {
-	pod := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: cmp.Or(m[1], f.namespace), Name: m[2], Labels: labelsIn(line.Text)}}
-	if m[6] != "<none>" {
-		pod.Spec.NodeName = m[6]
-	}
-	switch status := m[4]; status {
-	case "Terminating":
-		pod.DeletionTimestamp, pod.Status.Phase = &metav1.Time{}, corev1.PodUnknown
-		if m[3] != "0" {
-			pod.Status.Phase = corev1.PodRunning
-		}
-	case "NodeLost":
-		pod.DeletionTimestamp, pod.Status.Phase, pod.Status.Reason = &metav1.Time{}, corev1.PodRunning, status
-	case "Pending", "ContainerCreating", "Init:0/1", "Init:0/2", "Init:0/3":
-		pod.Status.Phase = corev1.PodPending
-	case "Completed":
-		pod.Status.Phase = corev1.PodSucceeded
-	case "Error", "OOMKilled":
-		pod.Status.Phase = corev1.PodFailed
-	case admissionError, "Init:" + admissionError, outOfGPUs, "Evicted", "Terminated", "Shutdown", "NodeShutdown", "ContainerStatusUnknown":
-		pod.Status.Phase = corev1.PodFailed
-		pod.Status.Reason = strings.TrimPrefix(status, "Init:")
-	default:
-		pod.Status.Phase = corev1.PodRunning
-	}
-	s := sight(pod, listed, f.rowOrigin(line))
-	s.age, f.pods, f.recognised = ageOf(m[5]), append(f.pods, s), true
-}
-
 func (f *file) readNodeRow(m []string, line paste.Line) {
 	node := &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: m[1], Labels: labelsIn(line.Text)}}
 	ready := corev1.NodeCondition{Type: corev1.NodeReady, Status: corev1.ConditionUnknown}
@@ -211,8 +182,11 @@ func (f *file) readNodeRow(m []string, line paste.Line) {
 			node.Labels[label] = value
 		}
 	}
-	node.Status.Conditions, node.Status.NodeInfo.KubeletVersion = []corev1.NodeCondition{ready}, m[3]
-	f.nodes = append(f.nodes, sight(node, listed, f.rowOrigin(line)))
+	node.Status.Conditions = []corev1.NodeCondition{ready}
+	node.Status.NodeInfo.KubeletVersion = m[4]
+	s := sight(node, listed, f.rowOrigin(line))
+	s.age = ageOf(m[3])
+	f.nodes = append(f.nodes, s)
 	f.recognised = true
 }
 

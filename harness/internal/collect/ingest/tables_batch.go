@@ -5,6 +5,7 @@ import (
 	"regexp"
 
 	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	jobset "sigs.k8s.io/jobset/api/jobset/v1alpha2"
 	kueue "sigs.k8s.io/kueue/apis/kueue/v1beta2"
@@ -32,6 +33,9 @@ func (f *file) readWorkloadRow(line paste.Line) bool {
 	if cluster := cmp.Or(cells["RESERVED IN"], cells["ADMITTED BY"]); cluster != "" && cluster != "False" {
 		w.Status.Admission = &kueue.Admission{ClusterQueue: kueue.ClusterQueueReference(cluster)}
 		w.Status.Conditions = []metav1.Condition{{Type: kueue.WorkloadQuotaReserved, Status: metav1.ConditionTrue}}
+	}
+	if cells["ADMITTED"] == "True" || cells["ADMITTED BY"] != "" {
+		w.Status.Conditions = append(w.Status.Conditions, metav1.Condition{Type: kueue.WorkloadAdmitted, Status: metav1.ConditionTrue})
 	}
 	if cells["FINISHED"] == "True" {
 		w.Status.Conditions = append(w.Status.Conditions, metav1.Condition{Type: kueue.WorkloadFinished, Status: metav1.ConditionTrue})
@@ -79,7 +83,11 @@ func (f *file) readJobRow(line paste.Line) bool {
 	if cells == nil {
 		return false
 	}
-	s := listedAs(f, &batchv1.Job{}, cells, line)
+	job := &batchv1.Job{Spec: batchv1.JobSpec{Suspend: new(cells["STATUS"] == "Suspended")}}
+	if cells["STATUS"] == "Failed" {
+		job.Status.Conditions = []batchv1.JobCondition{{Type: batchv1.JobFailed, Status: corev1.ConditionTrue}}
+	}
+	s := listedAs(f, job, cells, line)
 	f.jobs = append(f.jobs, s)
 	if f.command == "" || listsAllJobs.MatchString(valuedFlag.ReplaceAllString(f.command, "")) {
 		f.set.Excerpt.JobsListed[s.object.Namespace] = true

@@ -14,7 +14,7 @@ var drainMessages = []struct {
 	pattern *regexp.Regexp
 }{
 	{"Kill task failed", regexp.MustCompile(`STEPD TERMINATED ON (\S+) AT .*DUE TO JOB NOT ENDING WITH SIGNALS`)},
-	{"Kill task failed", regexp.MustCompile(`^error: slurmd error running JobId=\S+ on node\(s\)=(\S+): Kill task failed`)},
+	{"Kill task failed", regexp.MustCompile(`^error: slurmd error running JobId=\S+ on [Nn]ode\(s\)=(\S+): Kill task failed`)},
 	{"Low RealMemory", regexp.MustCompile(`^(?:error|debug\d?): +Node (\S+) has low real_memory size`)},
 	{"Low TmpDisk", regexp.MustCompile(`^(?:error|debug\d?): +Node (\S+) has low tmp_disk size`)},
 	{"Low socket*core*thread count", regexp.MustCompile(`^(?:error|debug\d?): +Node (\S+) has low (?:socket\*core|cpu count)`)},
@@ -26,7 +26,7 @@ var drainMessages = []struct {
 	{"Prolog error", regexp.MustCompile(`^error: (?:\w+: )?Prolog (?:or job env setup |launch )?failure on node (\S+?),? |^error: (?:\[job \d+\] )?prolog failed`)},
 	{"Epilog error", regexp.MustCompile(`^error: .{0,60}[Ee]pilog error on (?:node )?(\S+?),? |^error: (?:\[job \d+\] )?epilog failed`)},
 	{"Duplicate jobid", regexp.MustCompile(`^error: Duplicate jobid on nodes? (\S+?),? `)},
-	{"batch job complete failure", regexp.MustCompile(`^error: slurmd error running JobId=\S+ on node\(s\)=(\S+): `)},
+	{"batch job complete failure", regexp.MustCompile(`^error: slurmd error running JobId=\S+ on [Nn]ode\(s\)=(\S+): `)},
 }
 
 var setWithReason = regexp.MustCompile(`^error: Setting node (\S+) state to \w+ with reason: ?(.*)`)

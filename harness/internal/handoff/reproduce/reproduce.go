@@ -30,7 +30,7 @@ type Draft struct {
 
 type drafter struct {
 	Draft
-	ingest.Picture
+	ingest.Snapshot
 	finding reports.Finding
 }
 
@@ -49,11 +49,11 @@ func (d *drafter) guess(line string)  { d.Guessed = once(d.Guessed, line) }
 type recipe func(*drafter) (*scenario.Editable, error)
 
 // From drafts a scenario for the first finding that one matches.
-func From(evidence ingest.Picture) (Draft, error) {
+func From(evidence ingest.Snapshot) (Draft, error) {
 	findings := evidence.Findings()
 	for _, write := range []recipe{(*drafter).fuse, (*drafter).volume, (*drafter).fromCatalogue} {
 		for _, f := range findings {
-			d := &drafter{Picture: evidence, finding: f}
+			d := &drafter{Snapshot: evidence, finding: f}
 			d.Matched = true
 			d.About = fmt.Sprintf("Reproduces %s / %s (%s) on %s.", f.ID, f.Cause, f.Confidence, f.Subject)
 			s, err := write(d)
@@ -65,7 +65,7 @@ func From(evidence ingest.Picture) (Draft, error) {
 			}
 		}
 	}
-	d := &drafter{Picture: evidence}
+	d := &drafter{Snapshot: evidence}
 	d.About = "No scenario matches: the evidence gives no finding. This is a skeleton to fill in."
 	if len(findings) > 0 {
 		d.About = fmt.Sprintf("No scenario matches %s / %s. This is a skeleton to fill in.", findings[0].ID, findings[0].Cause)

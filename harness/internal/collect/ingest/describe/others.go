@@ -12,7 +12,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-var nodeCondition = regexp.MustCompile(`^(\w+)\s+(True|False|Unknown)(?:\s+\w{3}, .{26}\s+(\w{3}, .{26}))?\s*(\S*)\s*(.*)`)
+var nodeCondition = regexp.MustCompile(`^(\w+)\s+(True|False|Unknown)(?:\s+(\w{3}, .{26})\s+(\w{3}, .{26}))?\s*(\S*)\s*(.*)`)
 
 // Node returns a node.
 func (fields Fields) Node() *corev1.Node {
@@ -25,10 +25,15 @@ func (fields Fields) Node() *corev1.Node {
 		key, value, _ := strings.Cut(pair, "=")
 		node.Spec.Taints = append(node.Spec.Taints, corev1.Taint{Key: key, Value: value, Effect: corev1.TaintEffect(effect)})
 	}
-	for _, row := range fields.Get("Conditions").list() {
+	// People cut out the line "Conditions:" with what stands above it.
+	var rows []string
+	for _, f := range fields {
+		rows = append(rows, f.list()...)
+	}
+	for _, row := range rows {
 		if m := nodeCondition.FindStringSubmatch(row); m != nil {
 			node.Status.Conditions = append(node.Status.Conditions, corev1.NodeCondition{Type: corev1.NodeConditionType(m[1]),
-				Status: corev1.ConditionStatus(m[2]), LastTransitionTime: timeOf(m[3]), Reason: m[4], Message: m[5]})
+				Status: corev1.ConditionStatus(m[2]), LastHeartbeatTime: timeOf(m[3]), LastTransitionTime: timeOf(m[4]), Reason: m[5], Message: m[6]})
 		}
 	}
 	return node

@@ -23,6 +23,9 @@ func (fields Fields) Pod() (pod *corev1.Pod, overdue *time.Duration) {
 	pod.Spec.NodeSelector = fields.Get("Node-Selectors").pairs("=")
 	pod.Spec.InitContainers, pod.Status.InitContainerStatuses = containers(fields.Get("Init Containers"))
 	pod.Spec.Containers, pod.Status.ContainerStatuses = containers(fields.Get("Containers"))
+	for _, gate := range fields.Get("SchedulingGates").list() {
+		pod.Spec.SchedulingGates = append(pod.Spec.SchedulingGates, corev1.PodSchedulingGate{Name: gate})
+	}
 	markSidecars(pod)
 	for _, f := range fields.Get("Volumes").children() {
 		pod.Spec.Volumes = append(pod.Spec.Volumes, corev1.Volume{Name: f.Key, VolumeSource: volumeSource(f.children())})
@@ -97,7 +100,8 @@ func containers(section Field) (specs []corev1.Container, statuses []corev1.Cont
 			}
 		}
 		specs = append(specs, c)
-		statuses = append(statuses, corev1.ContainerStatus{Name: c.Name, ContainerID: fields.Get("Container ID").Value, State: state(fields.Get("State"))})
+		statuses = append(statuses, corev1.ContainerStatus{Name: c.Name, ContainerID: fields.Get("Container ID").Value, State: state(fields.Get("State")),
+			LastTerminationState: state(fields.Get("Last State")), RestartCount: fields.Get("Restart Count").number()})
 	}
 	return specs, statuses
 }
@@ -109,7 +113,7 @@ func state(f Field) (s corev1.ContainerState) {
 	case "Waiting":
 		s.Waiting = &corev1.ContainerStateWaiting{Reason: details.Get("Reason").Value}
 	case "Terminated":
-		s.Terminated = &corev1.ContainerStateTerminated{Reason: details.Get("Reason").Value, ExitCode: details.Get("Exit Code").number(),
+		s.Terminated = &corev1.ContainerStateTerminated{Reason: details.Get("Reason").Value, Message: details.Get("Message").text(), ExitCode: details.Get("Exit Code").number(),
 			StartedAt: timeOf(details.Get("Started").Value), FinishedAt: timeOf(details.Get("Finished").Value)}
 	}
 	return s

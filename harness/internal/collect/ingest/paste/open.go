@@ -4,7 +4,6 @@ package paste
 import (
 	"bufio"
 	"bytes"
-	"compress/gzip"
 	"errors"
 	"io"
 
@@ -18,16 +17,9 @@ var ErrBinary = errors.New("it is not text")
 
 const sniffBytes = 4096
 
-// Open finds the file's compression and encoding from its first bytes.
+// Open finds the file's encoding from its first bytes.
 func Open(file io.Reader) (*Reader, error) {
 	text, head := sniff(file)
-	if bytes.HasPrefix(head, []byte{0x1f, 0x8b}) {
-		unpacked, err := gzip.NewReader(text)
-		if err != nil {
-			return nil, err
-		}
-		text, head = sniff(unpacked)
-	}
 	if order, wide := byteOrder(head); wide {
 		text, head = sniff(unicode.UTF16(order, unicode.UseBOM).NewDecoder().Reader(text))
 	}

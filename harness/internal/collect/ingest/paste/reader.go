@@ -31,8 +31,8 @@ type Reader struct {
 	newlines int
 	ahead    []Line
 	err      error
-	// mending is set when a decoder has given up, so that it is not handed the same bytes again.
-	mending bool
+	// repairing is set when a decoder has given up, so that it is not handed the same bytes again.
+	repairing bool
 	// In a file that is doubleSpaced, the empty line afterText is dropped.
 	doubleSpaced, afterText bool
 }
@@ -74,10 +74,10 @@ func (r *Reader) Next() (Line, bool) {
 
 func (r *Reader) readLine() (Line, bool) {
 	r.fill(bulkBytes)
-	if rest := r.buffer[r.start:]; len(rest) >= bulkBytes && !r.mending && startsBulk(rest[:bulkBytes]) {
+	if rest := r.buffer[r.start:]; len(rest) >= bulkBytes && !r.repairing && startsBulk(rest[:bulkBytes]) {
 		return Line{Number: r.newlines + 1, Bulk: true}, true
 	}
-	r.mending = false
+	r.repairing = false
 	end := bytes.IndexByte(r.buffer[r.start:], '\n')
 	for end < 0 && r.err == nil && len(r.buffer)-r.start <= MostLineBytes {
 		r.fill(2 * (len(r.buffer) - r.start))
@@ -150,7 +150,7 @@ func (r *Reader) Newlines() int { return r.newlines }
 // Unread takes back what a decoder read and did not use.
 func (r *Reader) Unread(unused []byte, failed bool) {
 	r.newlines = r.newlines - bytes.Count(unused, []byte{'\n'})
-	r.mending = failed
+	r.repairing = failed
 	if len(unused) > r.start {
 		r.buffer = slices.Concat(unused, r.buffer[r.start:])
 		r.start = 0

@@ -21,11 +21,11 @@ var damagedJSON = map[string]string{
 }
 
 func mendedJSON(text string) string {
-	var mended JSON
+	var repaired JSON
 	for line := range strings.SplitSeq(text, "\n") {
-		mended.Add(line)
+		repaired.Add(line)
 	}
-	return string(mended.Close())
+	return string(repaired.Close())
 }
 
 func TestJSONKeepsWhatMakesSense(t *testing.T) {

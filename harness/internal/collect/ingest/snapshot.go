@@ -2,18 +2,24 @@ package ingest
 
 import (
 	"cmp"
+	"maps"
+	"slices"
 	"time"
+
+	corev1 "k8s.io/api/core/v1"
 
 	"github.com/wedge/wedge/harness/internal/detect"
 	"github.com/wedge/wedge/reports"
 )
 
-// A Picture is all that the files show.
-type Picture struct {
+// A Snapshot is all that the files show.
+type Snapshot struct {
 	// Input is the evidence. Of several saved runs, it is that of the first which has findings.
 	Input detect.Input
 	// Warnings name what could not be read.
 	Warnings []string
+	// Read says what the files held, and which could not be read.
+	Read reports.Reading
 	// Versions has kubernetes, kueue, jobset, slurm and condor, as the files state them.
 	Versions map[string]string
 	// KueueAPI is v1beta1 or v1beta2, if either was seen.
@@ -23,12 +29,13 @@ type Picture struct {
 }
 
 // Findings are the detectors', with the file and line of each quotation.
-func (p Picture) Findings() []reports.Finding { return p.findings }
+func (p Snapshot) Findings() []reports.Finding { return p.findings }
 
-func (g *gatherer) picture(clock time.Time) Picture {
+func (g *gatherer) snapshot(clock time.Time) Snapshot {
 	j := g.join(clock)
-	p := Picture{Versions: g.versions, KueueAPI: g.kueueAPI,
+	p := Snapshot{Versions: g.versions, KueueAPI: g.kueueAPI,
 		Input: detect.Input{Set: &g.set, Now: cmp.Or(g.At, g.captured, clock), Thresholds: detect.DefaultThresholds()}}
+	p.Read = j.reading()
 	certain := j.withoutClock(p.Input)
 	j.dateAges(p.Input.Now)
 	p.findings = detect.Run(p.Input)
@@ -51,11 +58,44 @@ func (g *gatherer) picture(clock time.Time) Picture {
 		}
 		p.findings = append(p.findings, found...)
 	}
+	if len(p.findings) == 0 {
+		j.warnOfYoungTrouble()
+	}
 	if g.outside > 0 {
 		g.warn("%d lines, events or samples are over 30 minutes from --at, and were left out", g.outside)
 	}
 	p.Warnings = g.warnings
 	return p
+}
+
+func (j *joiner) reading() reports.Reading {
+	counts := j.set.Counts()
+	// The set has only the events and lines that a detector could use, and not every healthy pod.
+	counts["event"] = j.events
+	counts["log line"] = j.logLines
+	counts["pod"] = j.quietPods
+	for _, s := range j.pods.entries {
+		if s.detail > mentioned {
+			counts["pod"]++
+		}
+	}
+	for _, saved := range j.saved {
+		for kind, n := range saved.Counts() {
+			counts[kind] += n
+		}
+	}
+	maps.DeleteFunc(counts, func(_ string, n int) bool { return n == 0 })
+	return reports.Reading{Sources: j.readFiles, Unread: j.unreadFiles, Counts: counts}
+}
+
+// warnOfYoungTrouble says why a paste that shows a warning has no finding.
+func (j *joiner) warnOfYoungTrouble() {
+	for _, s := range j.pods.entries {
+		warned := slices.ContainsFunc(j.podNotes[s], func(n *note) bool { return n.warning })
+		if warned && s.age != nil && s.object.Status.Phase == corev1.PodPending {
+			j.warn("the pod %s has a warning, and has waited only %s; look again in a few minutes", s.object.Name, *s.age)
+		}
+	}
 }
 
 func keyOf(f reports.Finding) [3]string { return [3]string{f.ID, f.Cause, f.Subject} }
