@@ -19,32 +19,20 @@ import (
 	"sigs.k8s.io/e2e-framework/pkg/features"
 
 	"github.com/wedge/wedge/harness"
+	"github.com/wedge/wedge/harness/e2e"
 )
 
-var (
-	environment = env.New()
-	lab         *harness.Lab
-)
+var environment = env.New()
 
 func TestMain(m *testing.M) {
-	environment.Setup(func(ctx context.Context, config *envconf.Config) (_ context.Context, err error) {
-		lab, err = harness.Start(ctx, harness.LabOptions{Images: os.Getenv("WEDGE_IMAGES"), Progress: os.Stderr})
-		if err == nil {
-			config.WithKubeconfigFile(lab.Kubeconfig()).WithNamespace(lab.Namespace())
-		}
-		return ctx, err
-	}).Finish(func(ctx context.Context, _ *envconf.Config) (context.Context, error) {
-		if lab == nil {
-			return ctx, nil
-		}
-		return ctx, lab.Close(ctx)
-	})
+	environment.Setup(e2e.StartLab(harness.LabOptions{Images: os.Getenv("WEDGE_IMAGES"), Progress: os.Stderr}))
+	environment.Finish(e2e.CloseLab())
 	os.Exit(environment.Run(m))
 }
 
 func allocatableGPUs(want int64) features.Func {
 	return func(ctx context.Context, t *testing.T, config *envconf.Config) context.Context {
-		node := &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: lab.Nodes()[0]}}
+		node := &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: e2e.Lab(ctx).Nodes()[0]}}
 		has := conditions.New(config.Client().Resources()).ResourceMatch(node, func(k8s.Object) bool {
 			return node.Status.Allocatable.Name("nvidia.com/gpu", "").Value() == want
 		})
@@ -59,7 +47,7 @@ func TestAnECCErrorTakesAGPUOutOfService(t *testing.T) {
 	environment.Test(t, features.New("an uncorrectable ECC error").
 		Assess("the node starts with 8 GPUs", allocatableGPUs(8)).
 		Assess("the error is raised", func(ctx context.Context, t *testing.T, _ *envconf.Config) context.Context {
-			if err := lab.Do(ctx, `eccError: {node: worker-1, gpu: 0}`); err != nil {
+			if err := e2e.Lab(ctx).Do(ctx, `eccError: {node: worker-1, gpu: 0}`); err != nil {
 				t.Fatal(err)
 			}
 			return ctx

@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"time"
 
+	"sigs.k8s.io/e2e-framework/klient/wait"
+
 	"github.com/wedge/wedge/harness/internal/util/timescale"
 )
 
@@ -19,26 +21,22 @@ func Until(ctx context.Context, within time.Duration, what string, check func(co
 
 // Every is Until at another pace. Both times are stretched by the time scale.
 func Every(ctx context.Context, pace, within time.Duration, what string, check func(context.Context) error) error {
-	pace = timescale.Of(pace)
 	within = timescale.Of(within)
-	bounded, cancel := context.WithTimeout(ctx, within)
-	defer cancel()
 	var last error
-	for tick := time.Tick(pace); ; {
-		err := check(bounded)
-		if err == nil {
-			return nil
-		}
+	holds := func(ctx context.Context) (bool, error) {
+		err := check(ctx)
+		// A check that the time-out cut short has seen nothing.
 		if last == nil || !errors.Is(err, context.DeadlineExceeded) {
 			last = err
 		}
-		select {
-		case <-tick:
-		case <-bounded.Done():
-			if ctx.Err() != nil {
-				return context.Cause(ctx)
-			}
-			return fmt.Errorf("waited %s for %s; last seen: %w", within, what, last)
-		}
+		return err == nil, nil
 	}
+	err := wait.For(holds, wait.WithContext(ctx), wait.WithImmediate(), wait.WithInterval(timescale.Of(pace)), wait.WithTimeout(within))
+	switch {
+	case err == nil:
+		return nil
+	case ctx.Err() != nil:
+		return context.Cause(ctx)
+	}
+	return fmt.Errorf("waited %s for %s; last seen: %w", within, what, last)
 }
