@@ -89,7 +89,8 @@ func Start(ctx context.Context, options LabOptions) (*Lab, error) {
 	if err := errors.Join(labErr, thresholdErr, err); err != nil {
 		return nil, err
 	}
-	if o.Out, err = os.MkdirTemp("", "wedge-lab-"); err != nil {
+	o.Out, err = os.MkdirTemp("", "wedge-lab-")
+	if err != nil {
 		return nil, err
 	}
 	session, err := run.OpenSession(ctx, kind, thresholds, o)

@@ -48,10 +48,10 @@ Repeats
 }
 
 func TestMatrixTable(t *testing.T) {
-	buggy, mended, untried := entry("leak", 0, Pass), entry("leak", 0, Pass), entry("leak", 0, Inconclusive)
-	buggy.Matrix, mended.Matrix, untried.Matrix = map[string]string{"kueue": "v1"}, map[string]string{"kueue": "v2"}, map[string]string{"kueue": "v3"}
+	buggy, fixed, untried := entry("leak", 0, Pass), entry("leak", 0, Pass), entry("leak", 0, Inconclusive)
+	buggy.Matrix, fixed.Matrix, untried.Matrix = map[string]string{"kueue": "v1"}, map[string]string{"kueue": "v2"}, map[string]string{"kueue": "v3"}
 	buggy.Arms[0].Findings = []Finding{{ID: "quota-leak", Cause: "index"}}
-	mended.Unaffected, mended.Arms[0].Symptom = true, false
+	fixed.Unaffected, fixed.Arms[0].Symptom = true, false
 	want := `
 Version matrix
   scenario  versions  symptom             findings            verdict
@@ -59,7 +59,7 @@ Version matrix
   leak      kueue v2  no (none expected)  none                pass
   leak      kueue v3  unknown             unknown             inconclusive
 `
-	if got := textOf(resultOf(Inconclusive, buggy, mended, untried)); !strings.Contains(got, want) {
+	if got := textOf(resultOf(Inconclusive, buggy, fixed, untried)); !strings.Contains(got, want) {
 		t.Error(got)
 	}
 }
@@ -103,9 +103,9 @@ func TestCompare(t *testing.T) {
 	}
 	worse := entry("worse", 0, Fail)
 	worse.Arms = append(worse.Arms, Arm{Name: "control", Verdict: Fail})
-	before := resultOf(Fail, entry("breaks", 0, Pass), entry("mended", 0, Fail), entry("gone", 0, Pass), entry("untried", 0, Fail), entry("worse", 0, Fail),
+	before := resultOf(Fail, entry("breaks", 0, Pass), entry("fixed", 0, Fail), entry("gone", 0, Pass), entry("untried", 0, Fail), entry("worse", 0, Fail),
 		timed("noise", 1, 40), timed("slow", 1, 40), timed("outlier", 1, 40))
-	now := resultOf(Fail, entry("breaks", 0, Fail), entry("mended", 0, Pass), entry("new", 0, Pass), entry("untried", 0, Inconclusive), worse,
+	now := resultOf(Fail, entry("breaks", 0, Fail), entry("fixed", 0, Pass), entry("new", 0, Pass), entry("untried", 0, Inconclusive), worse,
 		timed("noise", 6, 60), timed("slow", 6.5, 61), timed("outlier", 1, 40), timed("outlier", 90, 900), timed("outlier", 1, 40))
 	want := []Change{
 		{Kind: NewlyFails, Name: "breaks", Before: "passing", Now: "failing"},
@@ -114,7 +114,7 @@ func TestCompare(t *testing.T) {
 		{Kind: NoLongerRun, Name: "gone", Before: "passing", Now: "not run"},
 		{Kind: SlowerToDetect, Name: "slow", Arm: "fault", Before: "1.0s", Now: "6.5s"},
 		{Kind: SlowerToRecover, Name: "slow", Arm: "fault", Before: "40.0s", Now: "61.0s"},
-		{Kind: Fixed, Name: "mended", Before: "failing", Now: "passing"},
+		{Kind: Fixed, Name: "fixed", Before: "failing", Now: "passing"},
 	}
 	if diff := cmp.Diff(want, now.Compare(before).Changes); diff != "" {
 		t.Error(diff)

@@ -96,7 +96,8 @@ func shrinkCommand() *cobra.Command {
 			return fmt.Errorf("%s has no symptom to keep; name what goes wrong under `symptom`, as a condition or an invariant", docs[0].File)
 		}
 		options := flags.apply(cmd, run.Options{})
-		if options.Out, err = run.NewFolder(); err != nil {
+		options.Out, err = run.NewFolder()
+		if err != nil {
 			return err
 		}
 		options.Log.Say("each trial is kept in " + options.Out)

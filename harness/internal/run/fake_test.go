@@ -65,7 +65,8 @@ func (tr trial) run(t *testing.T) (result reports.Scenario) {
 	synctest.Test(t, func(t *testing.T) {
 		r := &runner{Options: tr.options, host: tr.host}
 		r.Entries, r.Out, r.Log = EntriesOf(doc), t.TempDir(), progress.New(io.Discard)
-		if r.history, err = history.Create(filepath.Join(r.Out, historyFile)); err != nil {
+		r.history, err = history.Create(filepath.Join(r.Out, historyFile))
+		if err != nil {
 			t.Fatal(err)
 		}
 		r.runAll(t.Context())

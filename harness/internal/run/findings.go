@@ -63,7 +63,8 @@ func countFindings(expected scenario.Finding, now *watch.Observation) (count int
 		if fits && expected.Where != nil {
 			input := now.Input
 			input.Finding = viewFinding(f)
-			if fits, err = expected.Where.Holds(input); err != nil {
+			fits, err = expected.Where.Holds(input)
+			if err != nil {
 				return 0, "", fmt.Errorf("`%s` cannot be evaluated: %w", expected.Where.Source, err)
 			} else if !fits {
 				why = ", but " + expected.Where.Explain(input)

@@ -77,7 +77,8 @@ func (x *experiment) findOutcome(ctx context.Context, before *watch.Observation)
 	off := switchedOff(x.Remedy, x.without)
 	var tried attempt
 	if !off {
-		if tried, err = x.applyRemedy(ctx, before); err != nil {
+		tried, err = x.applyRemedy(ctx, before)
+		if err != nil {
 			return outcome, start, err
 		}
 	}

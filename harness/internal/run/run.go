@@ -66,7 +66,8 @@ func Run(ctx context.Context, options Options) (result reports.Result, advice st
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	r := &runner{Options: options}
-	if r.history, err = history.CreateShard(filepath.Join(r.Out, historyFile), r.Shard); err != nil {
+	r.history, err = history.CreateShard(filepath.Join(r.Out, historyFile), r.Shard)
+	if err != nil {
 		return verdict.Judge(nil), "", err
 	}
 	freeRoom := keepRoom(r.Out)

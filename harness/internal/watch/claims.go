@@ -50,7 +50,8 @@ func (w *Watcher) Shortfall() string {
 }
 
 func (s *trackedSymptom) look(o *Observation, record history.Recorder) (err error) {
-	if o.Showing, err = s.Shows(o); err != nil {
+	o.Showing, err = s.Shows(o)
+	if err != nil {
 		return fmt.Errorf("the symptom %w", err)
 	}
 	if s.streak.Add(o.Showing, o.Time) && s.appearance == nil {

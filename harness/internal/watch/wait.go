@@ -64,7 +64,8 @@ func (w *Watcher) Until(ctx context.Context, within, holdFor time.Duration, test
 	deadline := time.Now().Add(within)
 	streak := Streak{For: holdFor}
 	for {
-		if last, err = w.Next(ctx); err != nil {
+		last, err = w.Next(ctx)
+		if err != nil {
 			return nil, false, err
 		}
 		holds, err := test(last)

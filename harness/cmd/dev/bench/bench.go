@@ -32,10 +32,12 @@ func (b *bench) prepare(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	if b.store, err = images.Open(source, progress.New(os.Stderr)); err != nil {
+	b.store, err = images.Open(source, progress.New(os.Stderr))
+	if err != nil {
 		return err
 	}
-	if b.home, err = home.Dir("bench"); err != nil {
+	b.home, err = home.Dir("bench")
+	if err != nil {
 		return err
 	}
 	if err := os.Symlink("../cache", filepath.Join(b.home, "cache")); err != nil && !errors.Is(err, os.ErrExist) {

@@ -23,13 +23,13 @@ func cataloguePage() ([]byte, error) {
 	}
 	p.findings()
 	p.WriteString("\n## Remedies\n\nEach is planned from evidence gathered just before it acts, does nothing where nothing is left to do, and checks its effect.\n\n")
-	p.table("id", "risk", "treats", "what it does")
+	p.table("id", "risk", "acts on", "what it does")
 	for _, r := range remedy.All() {
-		treats := "its `target`"
+		actsOn := "its `target`"
 		if r.Finding != "" {
-			treats = code(strings.TrimSuffix(r.Finding+" / "+r.Cause, " / "))
+			actsOn = code(strings.TrimSuffix(r.Finding+" / "+r.Cause, " / "))
 		}
-		p.row(code(r.ID), r.Risk, treats, r.Summary)
+		p.row(code(r.ID), r.Risk, actsOn, r.Summary)
 	}
 	return p.Bytes(), nil
 }

@@ -71,11 +71,13 @@ type Lab struct {
 // Open finds the engine, and removes any lab that a killed run left.
 func Open(ctx context.Context, source images.Source, program string, progress *progress.Log) (l *Lab, err error) {
 	l = &Lab{room: semaphore.NewWeighted(armsAtOnce)}
-	if l.program, err = exec.LookPath(program); err != nil {
+	l.program, err = exec.LookPath(program)
+	if err != nil {
 		return nil, fmt.Errorf("these labs run the wedge program on their nodes; install it: %w", err)
 	}
 	tclog.SetDefault(log.New(io.Discard, "", 0))
-	if l.engine, err = docker.Find(ctx); err != nil {
+	l.engine, err = docker.Find(ctx)
+	if err != nil {
 		return nil, err
 	}
 	// testcontainers has its own way of finding an engine, and must get the one that the docker client uses.
@@ -84,10 +86,12 @@ func Open(ctx context.Context, source images.Source, program string, progress *p
 	if err := errors.Join(err, os.Setenv("DOCKER_HOST", cmp.Or(os.Getenv("DOCKER_HOST"), host)), os.Setenv("TESTCONTAINERS_RYUK_DISABLED", "true")); err != nil {
 		return nil, err
 	}
-	if l.store, err = images.Open(source, progress); err != nil {
+	l.store, err = images.Open(source, progress)
+	if err != nil {
 		return nil, err
 	}
-	if l.agent, err = l.store.Agent(ctx, false); err != nil {
+	l.agent, err = l.store.Agent(ctx, false)
+	if err != nil {
 		return nil, err
 	}
 	return l, lab.RemoveAbandoned(ctx, progress)

@@ -2,7 +2,7 @@ package batch
 
 import "testing"
 
-func TestOnlyARebootExcusesACommandThatWasCutOff(t *testing.T) {
+func TestOnlyARebootExplainsACommandThatWasCutOff(t *testing.T) {
 	const release, reboot = `{"remedy":"release-mount"}` + "\n", `{"remedy":"reboot-node"}` + "\n"
 	for progress, want := range map[string]int{release + reboot: 2, reboot + "{\n": 1, release: 0, "killed\n": 0} {
 		if got := upToReboot(progress); len(got) != want {

@@ -9,14 +9,14 @@ import (
 	"github.com/wedge/wedge/harness/internal/lab/docker"
 )
 
-func TestEachLackIsNamedWithAMend(t *testing.T) {
+func TestEachLackIsNamedWithAFix(t *testing.T) {
 	set := func(path, text string) func(*Host, fstest.MapFS) {
 		return func(_ *Host, root fstest.MapFS) { root[path] = &fstest.MapFile{Data: []byte(text)} }
 	}
 	for _, test := range []struct {
 		check  string
 		status Status
-		spoil  func(*Host, fstest.MapFS)
+		damage func(*Host, fstest.MapFS)
 	}{
 		{"", OK, func(*Host, fstest.MapFS) {}},
 		{"engine", Missing, func(h *Host, _ fstest.MapFS) { h.EngineErr = errors.New("no") }},
@@ -37,7 +37,7 @@ func TestEachLackIsNamedWithAMend(t *testing.T) {
 		}
 		host := Host{Root: root, Engine: docker.Info{MemTotal: 16 * gib}, FreeBytes: map[string]uint64{"/home": 100 * gib},
 			LookPath: func(string) (string, error) { return "", nil }}
-		test.spoil(&host, root)
+		test.damage(&host, root)
 		for _, c := range host.Checks() {
 			want := OK
 			if c.Name == test.check {

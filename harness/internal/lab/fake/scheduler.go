@@ -34,7 +34,8 @@ func (s *scheduler) outOfService() bool { return s.drained || len(s.holds) > 0 }
 func (s *scheduler) run(ctx context.Context, words []string) (status int, err error) {
 	var length time.Duration
 	if len(words) > 1 {
-		if length, err = time.ParseDuration(words[1]); err != nil {
+		length, err = time.ParseDuration(words[1])
+		if err != nil {
 			return 0, err
 		}
 	}

@@ -126,7 +126,8 @@ func (s *Store) controlPlaneImages(ctx context.Context, version, bin string) (im
 			name = repository + ":" + etcdTag
 		}
 		path := "/usr/local/bin/" + program
-		if images[name], err = assemble(root, files{path: {program: filepath.Join(bin, program)}}, v1.Config{Entrypoint: []string{path}}); err != nil {
+		images[name], err = assemble(root, files{path: {program: filepath.Join(bin, program)}}, v1.Config{Entrypoint: []string{path}})
+		if err != nil {
 			return nil, "", err
 		}
 	}

@@ -103,7 +103,10 @@ func TestMarks(t *testing.T) {
 func TestABusyArmIsBoundedAndKeepsWhatBroke(t *testing.T) {
 	var entries []history.Entry
 	for i := range 1000 {
-		phase := map[bool]string{true: "Failed", false: "Pending"}[i == 50]
+		phase := "Pending"
+		if i == 50 {
+			phase = "Failed"
+		}
 		flapping := object(0, "Job", "j", fmt.Sprintf(`{"status":{"active":%d}}`, i))
 		flapping.Time = at(0).Add(time.Duration(i) * time.Millisecond)
 		entries = append(entries, flapping, object(0, "Pod", "", fmt.Sprintf(`{"metadata":{"name":"p%d"},"status":{"phase":%q}}`, i, phase)))

@@ -57,7 +57,8 @@ func expand(hosts []string, done, rest string) (_ []string, err error) {
 			return nil, fmt.Errorf("%q is not a rising range of numbers", span)
 		}
 		for n := from; n <= to; n++ {
-			if hosts, err = expand(hosts, fmt.Sprintf("%s%s%0*d", done, prefix, len(first), n), rest); err != nil {
+			hosts, err = expand(hosts, fmt.Sprintf("%s%s%0*d", done, prefix, len(first), n), rest)
+			if err != nil {
 				return nil, err
 			}
 		}

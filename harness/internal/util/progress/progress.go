@@ -65,7 +65,8 @@ func (l *Log) write(line string) {
 // Do runs a long piece of work, and shows that it is alive.
 func (l *Log) Do(name string, work func() error) (err error) {
 	l.Report(name, func() string {
-		if err = work(); err != nil {
+		err = work()
+		if err != nil {
 			return "stopped"
 		}
 		return "done"

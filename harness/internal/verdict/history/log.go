@@ -115,7 +115,8 @@ func (l *Log) readBack(lines []line) ([]Entry, error) {
 		inFile := min(max(l.written-at.start, 0), at.end-at.start)
 		_, err := io.ReadFull(io.NewSectionReader(l.file, at.start, inFile), text[:inFile])
 		copy(text[inFile:], l.unwritten.Bytes()[max(at.start-l.written, 0):])
-		if err = cmp.Or(err, json.Unmarshal(text, &entries[i])); err != nil {
+		err = cmp.Or(err, json.Unmarshal(text, &entries[i]))
+		if err != nil {
 			return nil, fmt.Errorf("the history cannot be read back at byte %d; leave it unchanged while the run lasts: %w", at.start, err)
 		}
 	}

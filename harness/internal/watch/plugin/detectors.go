@@ -73,7 +73,8 @@ func (l launcher) detect(protocol scenario.Protocol) func(context.Context, *evid
 	return func(ctx context.Context, ev *evidence.Set) (_ []reports.Finding, err error) {
 		var input []byte
 		if l.node == nil {
-			if input, err = json.Marshal(evidence.Saved{SchemaVersion: reports.SchemaVersion, CapturedAt: time.Now().UTC(), Set: ev}); err != nil {
+			input, err = json.Marshal(evidence.Saved{SchemaVersion: reports.SchemaVersion, CapturedAt: time.Now().UTC(), Set: ev})
+			if err != nil {
 				return nil, err
 			}
 		}

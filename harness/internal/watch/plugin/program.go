@@ -80,10 +80,12 @@ func (p Place) launchers(ctx context.Context, program scenario.Executable) (all 
 	}
 	for _, name := range p.NodesOf(program) {
 		l := launcher{program: program}
-		if l.node, err = p.Node(name); err != nil {
+		l.node, err = p.Node(name)
+		if err != nil {
 			return nil, err
 		}
-		if l.command, err = onNode(ctx, l.node, program); err != nil {
+		l.command, err = onNode(ctx, l.node, program)
+		if err != nil {
 			return nil, err
 		}
 		all = append(all, l)

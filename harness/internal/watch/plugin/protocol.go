@@ -20,7 +20,8 @@ func (l launcher) findings(o outcome, protocol scenario.Protocol) ([]reports.Fin
 	var found []reports.Finding
 	if protocol != scenario.ExitCodes {
 		var err error
-		if found, err = parse(o.stdout); err != nil {
+		found, err = parse(o.stdout)
+		if err != nil {
 			return nil, fmt.Errorf("%s printed %.200q, which is not findings as JSON: %w", l, o.stdout, err)
 		}
 		if o.status == 1 && len(found) == 0 {

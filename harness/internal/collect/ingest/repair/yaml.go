@@ -143,7 +143,8 @@ func appendJSON(out []byte, node *yaml.Node, depth int) (_ []byte, err error) {
 		if node.Kind == yaml.MappingNode && i%2 == 0 {
 			child = scalar(child.Value)
 		}
-		if out, err = appendJSON(out, child, depth+1); err != nil {
+		out, err = appendJSON(out, child, depth+1)
+		if err != nil {
 			return nil, err
 		}
 	}
