@@ -200,7 +200,7 @@ func (s *Server) createPod(w http.ResponseWriter, r *http.Request, namespace str
 	var pod corev1.Pod
 	s.decode(r, &pod)
 	pod.Namespace = namespace
-	pod.Name = pod.GenerateName + strconv.Itoa(len(s.Requests()))
+	pod.Name = pod.GenerateName + strconv.FormatInt(s.generatedNames.Add(1), 10)
 	pod.Status.Phase = corev1.PodRunning
 	s.Put(&pod)
 	s.Get(&pod)

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strconv"
 	"sync"
+	"sync/atomic"
 	"testing"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -44,8 +45,9 @@ type Server struct {
 	// Changed hears of each line that is added to Changes, before the request is answered.
 	Changed func(change string)
 
-	t        *testing.T
-	listener *httptest.Server
+	t              *testing.T
+	listener       *httptest.Server
+	generatedNames atomic.Int64
 
 	mu        sync.Mutex
 	resources []Resource
