@@ -4,9 +4,9 @@ package wedge
 
 import "embed"
 
-// AgentSources is the part of this module from which wedge-agent and wedge-unpack are built.
+// AgentSources is the part of this module from which the agents and wedge-unpack are built.
 //
-//go:embed go.mod go.sum fakegpu harness/cmd/wedge-agent harness/cmd/wedge-unpack
+//go:embed go.mod go.sum fakegpu harness/cmd/wedge-agent harness/cmd/wedge-node-agent harness/cmd/wedge-unpack
 //go:embed harness/internal/agent harness/internal/evidence/nodefacts harness/internal/util/timescale
 var AgentSources embed.FS
 

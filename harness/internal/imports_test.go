@@ -61,6 +61,11 @@ var rules = []rule{
 		never: knowsTheFault,
 	},
 	{
+		why:   "the agent on a user's nodes can inject no fault",
+		from:  []string{"/harness/cmd/wedge-node-agent"},
+		never: knowsTheFault,
+	},
+	{
 		why:   "a plan is data, which only remedy/apply carries out",
 		from:  []string{"remedy"},
 		never: []string{"collect/...", "agent/act"},

@@ -9,11 +9,14 @@ import (
 	"path/filepath"
 
 	"github.com/spf13/cobra"
+
+	"github.com/wedge/wedge/harness/internal/agent/commands"
+	"github.com/wedge/wedge/harness/internal/agent/inject"
 )
 
 func main() {
 	root := &cobra.Command{Use: "wedge-agent", SilenceUsage: true, SilenceErrors: true}
-	root.AddCommand(watchCommand(), statfsCommand(), holdCommand(), doCommand(),
+	root.AddCommand(commands.Watch(), commands.Statfs(), holdCommand(), commands.Do(inject.Do),
 		bucketfsCommand(), trainCommand(), smiCommand())
 	if filepath.Base(os.Args[0]) == "nvidia-smi" {
 		root.SetArgs(append([]string{"nvidia-smi"}, os.Args[1:]...))

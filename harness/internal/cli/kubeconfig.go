@@ -1,10 +1,8 @@
 package cli
 
 import (
-	"context"
 	"errors"
 	"fmt"
-	"path/filepath"
 
 	"github.com/spf13/cobra"
 
@@ -58,10 +56,7 @@ func (f *clusterFlags) connect(cmd *cobra.Command, nodes []string, thresholds ma
 		return c, nil
 	}
 	store, err := images.Open(images.Auto, progress.New(cmd.ErrOrStderr()))
-	c.Agents = &cluster.Agents{Image: f.image, Nodes: nodes, Program: func(ctx context.Context, withGPUs bool) (string, error) {
-		dir, err := store.Agent(ctx, withGPUs)
-		return filepath.Join(dir, "bin", "wedge-agent"), err
-	}}
+	c.Agents = &cluster.Agents{Image: f.image, Nodes: nodes, Program: store.NodeAgent}
 	return c, inconclusive(err)
 }
 

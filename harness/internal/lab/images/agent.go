@@ -15,7 +15,7 @@ import (
 	"github.com/wedge/wedge/harness/internal/lab/docker"
 )
 
-// Agent compiles the node agent from the source that Wedge carries, and returns its folder.
+// Agent compiles a lab's agent from the source that Wedge carries, and returns its folder.
 // With GPUs it needs cgo, and comes with the fake NVML; without, it is static and runs in any image.
 func (s *Store) Agent(ctx context.Context, withGPUs bool) (string, error) {
 	name := "agent-" + digest(contents(wedge.AgentSources, "."), runtime.GOARCH, strconv.FormatBool(withGPUs))
@@ -35,6 +35,20 @@ func (s *Store) Agent(ctx context.Context, withGPUs bool) (string, error) {
 			return compile(ctx, wedge.AgentSources, "wedge-agent", withGPUs, dir)
 		})
 	})
+}
+
+// NodeAgent compiles the agent for a user's own nodes, and returns its path.
+// With GPUs it needs cgo, and loads the node's NVML; without, it is static.
+func (s *Store) NodeAgent(ctx context.Context, withGPUs bool) (string, error) {
+	const program = "wedge-node-agent"
+	name := "node-agent-" + digest(contents(wedge.AgentSources, "."), runtime.GOARCH, strconv.FormatBool(withGPUs))
+	dir, err := s.cached(ctx, name, func(dir string) error {
+		if runtime.GOOS != "linux" && withGPUs {
+			return errors.New("an agent that reads GPUs is built only on a Linux host")
+		}
+		return s.log.Do("building the node agent", func() error { return compile(ctx, wedge.AgentSources, program, withGPUs, dir) })
+	})
+	return filepath.Join(dir, "bin", program), err
 }
 
 // compile writes dir/bin/program, with no path of this host in it.

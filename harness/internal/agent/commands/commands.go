@@ -1,23 +1,22 @@
 //go:build linux
 
-package main
+// Package commands has the subcommands that a lab's agent shares with the one for users' nodes.
+package commands
 
 import (
 	"encoding/json"
 	"fmt"
 	"os"
-	"os/signal"
-	"syscall"
 
 	"github.com/spf13/cobra"
 
 	"github.com/wedge/wedge/harness/internal/agent/gpu"
-	"github.com/wedge/wedge/harness/internal/agent/inject"
 	"github.com/wedge/wedge/harness/internal/agent/nodeops"
 	"github.com/wedge/wedge/harness/internal/agent/probe"
 )
 
-func watchCommand() *cobra.Command {
+// Watch reads the node.
+func Watch() *cobra.Command {
 	return &cobra.Command{
 		Use: "watch", Short: "Print the node's facts until standard input closes",
 		RunE: func(cmd *cobra.Command, _ []string) error {
@@ -35,7 +34,8 @@ func watchCommand() *cobra.Command {
 	}
 }
 
-func statfsCommand() *cobra.Command {
+// Statfs is what Watch starts to ask a mount for its state.
+func Statfs() *cobra.Command {
 	return &cobra.Command{
 		Use: probe.StatfsCommand + " PATH", Hidden: true, Args: cobra.ExactArgs(1),
 		RunE: func(_ *cobra.Command, args []string) error {
@@ -48,22 +48,8 @@ func statfsCommand() *cobra.Command {
 	}
 }
 
-func holdCommand() *cobra.Command {
-	return &cobra.Command{
-		Use: "hold JSON", Short: "Hold a fault while heartbeats come on standard input", Args: cobra.ExactArgs(1),
-		RunE: func(cmd *cobra.Command, args []string) error {
-			var fault nodeops.Fault
-			if err := json.Unmarshal([]byte(args[0]), &fault); err != nil {
-				return err
-			}
-			ctx, stop := signal.NotifyContext(cmd.Context(), syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP, syscall.SIGPIPE)
-			defer stop()
-			return inject.Hold(ctx, fault, os.Stdin, os.Stdout)
-		},
-	}
-}
-
-func doCommand() *cobra.Command {
+// Do passes one action to do.
+func Do(do func(nodeops.Action) error) *cobra.Command {
 	return &cobra.Command{
 		Use: "do JSON", Short: "Carry out one action", Args: cobra.ExactArgs(1),
 		RunE: func(_ *cobra.Command, args []string) error {
@@ -71,7 +57,7 @@ func doCommand() *cobra.Command {
 			if err := json.Unmarshal([]byte(args[0]), &action); err != nil {
 				return err
 			}
-			return inject.Do(action)
+			return do(action)
 		},
 	}
 }
