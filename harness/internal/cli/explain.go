@@ -44,7 +44,7 @@ func explain(out io.Writer, doc *scenario.Document) {
 	} else {
 		lab := spec.Lab.Kind
 		fmt.Fprintf(out, "\nLab\n  %d workers for each arm, with %d %s each\n  Kubernetes %s, Kueue %s, JobSet %s, device plugin %s\n",
-			lab.Workers, lab.GPUs.PerNode, lab.GPUs.Model, lab.Versions.Kubernetes, lab.Versions.Kueue, lab.Versions.JobSet, lab.Versions.DevicePlugin)
+			lab.Workers, lab.GPUs.PerNode, lab.GPUs.Model, lab.Versions["kubernetes"], lab.Versions["kueue"], lab.Versions["jobset"], lab.Versions["devicePlugin"])
 	}
 	fmt.Fprintf(out, "\nStand-ins\n  %s\n", strings.Join(doc.StandIns(), "\n  "))
 	if params := doc.Params(); len(params) > 0 {

@@ -97,7 +97,7 @@ func labStatusCommand() *cobra.Command {
 					state = "warm"
 				}
 			}
-			e := entry{Name: r.Name, State: state, Kind: r.Scheduler, Workers: r.Workers, Versions: r.Versions}
+			e := entry{Name: r.Name, State: state, Kind: r.Scheduler, Workers: r.Workers, Versions: r.Versions.Values()}
 			if r.Scheduler == "" {
 				e.Kind = "kind"
 				e.Kubeconfig = r.Kubeconfig()

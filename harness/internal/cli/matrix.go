@@ -16,7 +16,7 @@ import (
 // combinations reads --matrix COMPONENT=A,B. With none, there is one combination, which is empty.
 func combinations(axes []string) ([]map[string]string, error) {
 	all := []map[string]string{nil}
-	components := slices.Collect(maps.Keys(new(versions.Set).ByName()))
+	components := versions.Names()
 	for _, axis := range axes {
 		component, list, _ := strings.Cut(axis, "=")
 		values := strings.FieldsFunc(list, func(r rune) bool { return r == ',' || r == ' ' })

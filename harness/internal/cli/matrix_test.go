@@ -25,7 +25,7 @@ func TestAMatrixHasAnEntryForEachCombination(t *testing.T) {
 			if e.Arms[1].Broken() {
 				state = "broken"
 			}
-			got[e.Folder()] = strings.Join([]string{v.Kubernetes, v.JobSet, v.Kueue, v.KueueImage, state}, " ")
+			got[e.Folder()] = strings.Join([]string{v["kubernetes"], v["jobset"], v["kueue"], v["kueueImage"], state}, " ")
 		}
 	}
 	if diff := cmp.Diff(map[string]string{

@@ -31,7 +31,7 @@ func addLabFlags(cmd *cobra.Command) *labFlags {
 	f := &labFlags{source: newChoice(string(images.Auto), string(images.Pull), string(images.Build))}
 	cmd.Flags().Var(f.source, "images", "pull the official images, build them from packages, or use what is cached, else pull, else build")
 	cmd.Flags().IntVar(&f.workers, "workers", 0, "the workers in a new lab; more let more arms run side by side (default: up to 6, by the host)")
-	cmd.Flags().StringArrayVar(&f.set, "set", nil, "set a parameter, or the version of kubernetes, kueue, jobset or devicePlugin: `NAME=VALUE`")
+	cmd.Flags().StringArrayVar(&f.set, "set", nil, "set a parameter, the release of kubernetes, or the release, image or source folder of kueue, jobset or devicePlugin: `NAME=VALUE`")
 	return f
 }
 
@@ -89,7 +89,7 @@ func runCommand() *cobra.Command {
 	flags.BoolVar(&options.Keep, "keep", false, "leave the lab running, with the fault arm as it ended")
 	flags.StringSliceVar(&options.Without, "without", nil, "switch off a `DETECTOR|REMEDY`, to see the run fail")
 	flags.StringSliceVar(&options.Arms, "arm", nil, "run only the arm of this `NAME`")
-	flags.StringArrayVar(&matrix, "matrix", nil, "run with each of these releases, or Kueue images: `COMPONENT=A,B`")
+	flags.StringArrayVar(&matrix, "matrix", nil, "run with each of these releases, images or source folders: `COMPONENT=A,B`")
 	flags.IntVar(&repeat, "repeat", 1, "run each scenario `N` times, and give its reproduction rate")
 	flags.StringVar(&options.Shard, "shard", "", "run only this share of the scenarios: `I/N`")
 	flags.Uint64Var(&options.Shuffle, "shuffle", 0, "run the arms in a random order, from this `SEED`")

@@ -1,18 +1,18 @@
 package run
 
 import (
+	"fmt"
 	mathrand "math/rand/v2"
 	"reflect"
 	"slices"
 
 	"github.com/wedge/wedge/harness/internal/lab/kind"
 	"github.com/wedge/wedge/harness/internal/scenario"
-	"github.com/wedge/wedge/harness/internal/scenario/versions"
 )
 
 // A clusterKey is the same for arms that can share a kind cluster.
 type clusterKey struct {
-	versions  versions.Set
+	versions  string
 	additions string
 }
 
@@ -25,7 +25,7 @@ func groupByLab(jobs []*job) (clusters [][]*job, batch []*job) {
 			batch = append(batch, j)
 			continue
 		}
-		key := clusterKey{wanted.Versions, kind.SpecOf(wanted).Additions.Digest()}
+		key := clusterKey{fmt.Sprint(wanted.Versions), kind.SpecOf(wanted).Additions.Digest()}
 		if !slices.Contains(keys, key) {
 			keys = append(keys, key)
 			clusters = append(clusters, nil)

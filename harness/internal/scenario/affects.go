@@ -7,15 +7,15 @@ import (
 
 	"github.com/Masterminds/semver/v3"
 	"go.yaml.in/yaml/v3"
+
+	"github.com/wedge/wedge/harness/internal/scenario/versions"
 )
 
 // Affects gives the releases that have the bug, as ranges such as `>= v0.17.0, < v0.19.1`. Every range given must hold.
-type Affects struct {
-	Kubernetes   Range `json:"kubernetes,omitempty"`
-	Kueue        Range `json:"kueue,omitempty"`
-	JobSet       Range `json:"jobset,omitempty"`
-	DevicePlugin Range `json:"devicePlugin,omitempty"`
-}
+type Affects map[string]Range
+
+// FixedKeys lists what can have a range.
+func (Affects) FixedKeys() []string { return versions.Names() }
 
 // A Range is a set of releases. The zero value has them all.
 type Range struct {
@@ -45,8 +45,12 @@ func (s *Spec) Unaffected() bool {
 	if s.Lab.Kind == nil {
 		return false
 	}
-	a, v := s.Affects, s.Lab.Kind.Versions
-	return !a.Kubernetes.has(v.Kubernetes) || !a.Kueue.has(v.Kueue) || !a.JobSet.has(v.JobSet) || !a.DevicePlugin.has(v.DevicePlugin)
+	for name, affected := range s.Affects {
+		if !affected.has(s.Lab.Kind.Versions[name]) {
+			return true
+		}
+	}
+	return false
 }
 
 // dueArms is arms for the lab's releases. Without the bug, the cause must do no harm, and there is nothing to remedy.

@@ -14,6 +14,7 @@ import (
 	"github.com/wedge/wedge/fakegpu"
 	"github.com/wedge/wedge/harness/internal/detect"
 	"github.com/wedge/wedge/harness/internal/remedy"
+	"github.com/wedge/wedge/harness/internal/scenario/versions"
 	"github.com/wedge/wedge/harness/internal/scenario/yamlfile"
 	"github.com/wedge/wedge/harness/internal/util/suggest"
 )
@@ -94,15 +95,22 @@ func (l *KindLab) check(d *decoder, node *yaml.Node) {
 			d.failAt(node, "images", err)
 		}
 	}
-	_, versions := yamlfile.Entry(node, "versions")
-	if err := checkImage(l.Versions.KueueImage); l.Versions.KueueImage != "" && err != nil {
-		d.failAt(versions, "kueueImage", err)
-	}
-	for name, value := range l.Versions.ByName() {
-		if err := checkRelease(name, *value); *value != "" && err != nil {
-			d.failAt(versions, name, err)
+	_, chosen := yamlfile.Entry(node, "versions")
+	for _, key := range l.Versions.FixedKeys() {
+		if err := checkVersion(key, l.Versions[key]); err != nil {
+			d.failAt(chosen, key, err)
 		}
 	}
+}
+
+func checkVersion(key, value string) error {
+	switch {
+	case value == "":
+		return nil
+	case versions.IsImageKey(key):
+		return checkImage(value)
+	}
+	return checkRelease(key, value)
 }
 
 func (d *decoder) checkMatch(node *yaml.Node, id FindingID, cause, subject string) {

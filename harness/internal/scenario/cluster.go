@@ -3,7 +3,6 @@ package scenario
 import (
 	"errors"
 	"fmt"
-	"maps"
 	"reflect"
 	"slices"
 	"strings"
@@ -24,15 +23,14 @@ func NewKindLab(workers int, releases map[string]string) (*KindLab, error) {
 		return nil, fmt.Errorf("%d workers: a lab has 1 to %d", workers, MaxWorkers)
 	}
 	lab := &KindLab{Workers: Count(workers), GPUs: defaultGPUs, Versions: versions.Default()}
-	fields := lab.Versions.ByName()
 	for name, release := range releases {
-		if fields[name] == nil {
-			return nil, suggest.Unknown("component", name, slices.Collect(maps.Keys(fields)))
+		if !slices.Contains(versions.Names(), name) {
+			return nil, suggest.Unknown("component", name, versions.Names())
 		}
 		if err := checkRelease(name, release); err != nil {
 			return nil, err
 		}
-		*fields[name] = release
+		lab.Versions[name] = release
 	}
 	return lab, nil
 }

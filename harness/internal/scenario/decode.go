@@ -39,6 +39,9 @@ type checker interface {
 	check(d *decoder, node *yaml.Node)
 }
 
+// A FixedMap is a map that takes only some keys, as a struct does.
+type FixedMap interface{ FixedKeys() []string }
+
 // A Shorthand can be written as a plain value, which stands for one key.
 type Shorthand interface{ ShortKey() string }
 
@@ -106,6 +109,8 @@ func (d *decoder) decode(node *yaml.Node, into reflect.Value) {
 		d.readScalar(target, node)
 	case *Raw:
 		*target = d.raw(node)
+	case FixedMap:
+		d.decodeFixedMap(node, into, target.FixedKeys())
 	case Shorthand:
 		node = longhand(node, into)
 		d.decodeStruct(node, into)
@@ -147,6 +152,21 @@ func (d *decoder) decodeByKind(node *yaml.Node, into reflect.Value) {
 			}
 		}
 	}
+}
+
+func (d *decoder) decodeFixedMap(node *yaml.Node, into reflect.Value, valid []string) {
+	if !d.expect(node, yaml.MappingNode) {
+		return
+	}
+	given := &yaml.Node{Kind: yaml.MappingNode}
+	for key, value := range yamlfile.Pairs(node) {
+		if !slices.Contains(valid, key.Value) {
+			d.fail(key, suggest.Unknown("key", key.Value, valid))
+		} else if !yamlfile.IsNull(value) {
+			given.Content = append(given.Content, key, value)
+		}
+	}
+	d.decodeByKind(given, into)
 }
 
 func setPlain(into reflect.Value, value string) error {

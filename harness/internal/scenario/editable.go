@@ -29,7 +29,7 @@ func (doc *Document) Edit() *Editable {
 	e.reader().read(doc.root, reflect.ValueOf(&e.Scenario).Elem())
 	e.Spec.Params = maps.Clone(doc.params)
 	if e.Spec.Lab.Kind != nil {
-		e.Spec.Lab.Kind.Versions = doc.Spec.Lab.Kind.Versions
+		e.Spec.Lab.Kind.Versions = maps.Clone(doc.Spec.Lab.Kind.Versions)
 	}
 	return e
 }

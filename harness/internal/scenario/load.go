@@ -29,10 +29,12 @@ type Document struct {
 	Arms []Arm
 	File string
 
-	root     *yaml.Node
-	files    *files
-	params   Params
-	versions versions.Set
+	root   *yaml.Node
+	files  *files
+	params Params
+	// versions and checkouts are those that Set gave.
+	versions  versions.Set
+	checkouts map[string]versions.Checkout
 }
 
 // Catalogue lists the names of the built-in scenarios.
@@ -116,6 +118,8 @@ func fromYAML(documents []*yaml.Node, file string, confined bool) (*Document, er
 	}
 	doc := &Document{File: file, root: documents[0], files: newFiles(filepath.Dir(file))}
 	doc.files.confined = confined
+	doc.versions = versions.Set{}
+	doc.checkouts = map[string]versions.Checkout{}
 	// Another kind of file, or a later format, would give a heap of unknown keys.
 	if key, version := yamlfile.Entry(doc.root, "apiVersion"); key != nil && version.Value != APIVersion {
 		return nil, d.errorAt(key, fmt.Errorf("this Wedge reads scenarios of apiVersion %s, not %q; correct it, or get a newer Wedge", APIVersion, version.Value))
@@ -130,7 +134,7 @@ func fromYAML(documents []*yaml.Node, file string, confined bool) (*Document, er
 	if _, params := yamlfile.Entry(doc.root, "spec", "params"); params != nil && !yamlfile.IsNull(params) {
 		d.decode(params, reflect.ValueOf(&doc.params).Elem())
 		for _, name := range doc.params.names() {
-			if _, reserved := doc.versions.ByName()[name]; reserved {
+			if slices.Contains(versions.Names(), name) {
 				d.failAt(params, name, fmt.Errorf("%q is the lab's version of that component; set it under lab.kind.versions, or choose another name", name))
 			} else if err := checkIdentifier(name); err != nil {
 				d.failAt(params, name, err)
@@ -150,18 +154,14 @@ func (doc *Document) Settable() []string {
 	if doc.Spec.Lab.Kind == nil {
 		return doc.params.names()
 	}
-	return slices.AppendSeq(doc.params.names(), maps.Keys(doc.versions.ByName()))
+	return append(doc.params.names(), versions.Names()...)
 }
 
 // Set overrides parameters' defaults, and the versions of the lab's components.
 func (doc *Document) Set(values map[string]string) (err error) {
 	for _, name := range slices.Sorted(maps.Keys(values)) {
-		if name == "kueue" && strings.ContainsAny(values[name], ":/@") {
-			doc.versions.SetKueueImage(values[name])
-			err = checkImage(doc.versions.KueueImage)
-		} else if version, ok := doc.versions.ByName()[name]; ok {
-			*version = values[name]
-			err = checkRelease(name, values[name])
+		if slices.Contains(versions.Names(), name) {
+			err = doc.setComponent(name, values[name])
 		} else {
 			doc.params, err = doc.params.override(name, values[name])
 		}
@@ -195,7 +195,7 @@ func (doc *Document) checkArms() (err error) {
 				return fmt.Errorf("%w\n(with the params of the arm %q)", err, arm.Name)
 			}
 		}
-		if kind := doc.Spec.Lab.Kind; kind != nil && doc.Arms[i].Lab.Kind.Versions != kind.Versions {
+		if kind := doc.Spec.Lab.Kind; kind != nil && !maps.Equal(doc.Arms[i].Lab.Kind.Versions, kind.Versions) {
 			return fmt.Errorf("%s: the params of the arm %q change the lab's versions, which all arms share; run it twice with --set instead", doc.File, arm.Name)
 		}
 	}
@@ -243,6 +243,9 @@ func (doc *Document) decode(overrides Params, bindings Bindings) (s Scenario, er
 	}
 	if kind := s.Spec.Lab.Kind; kind != nil {
 		kind.Versions = doc.versions.Over(kind.Versions.Over(versions.Default()))
+		if len(doc.checkouts) > 0 {
+			kind.Checkouts = maps.Clone(doc.checkouts)
+		}
 		kind.GPUs = GPUs{Model: cmp.Or(kind.GPUs.Model, defaultGPUs.Model), PerNode: cmp.Or(kind.GPUs.PerNode, defaultGPUs.PerNode)}
 	}
 	return s, nil

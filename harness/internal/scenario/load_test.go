@@ -120,7 +120,7 @@ func TestBindFillsManifestsWithTypedValues(t *testing.T) {
 		if diff := cmp.Diff(want, string(arm.Given[0].Args.(*Apply).Objects[0].JSON)); diff != "" {
 			t.Errorf("%s: %s", name, diff)
 		}
-		if times, kueue := arm.When[0].Args.(*Repeat).Times, arm.Lab.Kind.Versions.Kueue; times != 5 || kueue != "v0.19.1" {
+		if times, kueue := arm.When[0].Args.(*Repeat).Times, arm.Lab.Kind.Versions["kueue"]; times != 5 || kueue != "v0.19.1" {
 			t.Errorf("%s: %d cycles on Kueue %s, want 5 on v0.19.1", name, times, kueue)
 		}
 		if name == "slow" {

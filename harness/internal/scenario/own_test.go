@@ -85,7 +85,7 @@ func TestOutsideItsReleasesAScenarioExpectsNoSymptom(t *testing.T) {
 			must(t, err)
 			must(t, doc.Set(map[string]string{"kueue": kueue}))
 			fault, hasRemedy := doc.Arms[1], len(doc.Arms) == 3
-			if image := fault.Lab.Kind.Versions.KueueImage; image != want.image || fault.Broken() != want.affected || hasRemedy != want.affected || (fault.Findings != nil) != want.affected || !fault.When[0].Cause {
+			if image := fault.Lab.Kind.Versions["kueueImage"]; image != want.image || fault.Broken() != want.affected || hasRemedy != want.affected || (fault.Findings != nil) != want.affected || !fault.When[0].Cause {
 				t.Errorf("image %q, broken %v, %d arms, findings %v", image, fault.Broken(), len(doc.Arms), fault.Findings)
 			}
 		})

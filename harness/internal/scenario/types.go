@@ -35,7 +35,7 @@ type Spec struct {
 	// What is not real here, beyond what the lab names itself. Every report lists them.
 	StandIns []string `json:"standIns,omitempty"`
 	Lab      Lab      `json:"lab"`
-	// The releases that have the bug; all, unless set. On any other, no arm may show the symptom.
+	// The releases that have the bug, as ranges such as `>= v0.17.0, < v0.19.1`, of which each must hold; all, unless set. On any other, no arm may show the symptom.
 	Affects Affects `json:"affects,omitempty"`
 	// Detectors of your own. Like Wedge's, they run in every arm.
 	Detectors []Detector `json:"detectors,omitempty"`
@@ -103,8 +103,10 @@ type KindLab struct {
 	GPUs    GPUs  `json:"gpus,omitempty"`
 	// Labels for each worker, by its name in the scenario.
 	Labels map[string]map[string]string `json:"labels,omitempty"`
-	// Releases such as v0.19.1. `--set kueue=...` and the like override them.
+	// Releases such as v0.19.1, and images of your own to run with those releases' manifests. `--set kueue=...` and the like override them.
 	Versions versions.Set `json:"versions,omitempty"`
+	// Checkouts are the folders of source that --set gave, by component. A file names only their images, in Versions.
+	Checkouts map[string]versions.Checkout `json:"-"`
 	// Images to copy from the engine to every node.
 	Images []string `json:"images,omitempty"`
 	// A kind cluster configuration, whose patches, feature gates and runtime configuration are laid over the lab's.

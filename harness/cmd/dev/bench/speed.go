@@ -27,8 +27,8 @@ func (b *bench) lab(ctx context.Context) error {
 	const script = "hack/bench-plain-lab.sh"
 	removePlain := command.New(script, "down", b.home)
 	if err := errors.Join(setErr, manifestErr, command.New("go", "build", "-o", b.home, "sigs.k8s.io/kind").Do(ctx), removePlain.Do(ctx),
-		os.WriteFile(filepath.Join(b.home, "kueue.yaml"), manifests.Kueue, 0o644),
-		os.WriteFile(filepath.Join(b.home, "jobset.yaml"), manifests.JobSet, 0o644)); err != nil {
+		os.WriteFile(filepath.Join(b.home, "kueue.yaml"), manifests["kueue"], 0o644),
+		os.WriteFile(filepath.Join(b.home, "jobset.yaml"), manifests["jobset"], 0o644)); err != nil {
 		return err
 	}
 	var ours, plain []time.Duration
@@ -37,7 +37,7 @@ func (b *bench) lab(ctx context.Context) error {
 		if err := errors.Join(err, b.wedge("lab", "down").Do(ctx)); err != nil {
 			return err
 		}
-		their, err := timed(ctx, command.New(script, "up", b.home, set.Node.Name, set.Kueue.Name, set.JobSet.Name))
+		their, err := timed(ctx, command.New(script, "up", b.home, set.Node.Name, set.Components["kueue"].Name, set.Components["jobset"].Name))
 		if err := errors.Join(err, removePlain.Do(context.WithoutCancel(ctx))); err != nil {
 			return err
 		}

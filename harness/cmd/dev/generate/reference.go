@@ -58,6 +58,8 @@ func (w *walk) typeName(t reflect.Type) string {
 		return w.typeName(t.Elem())
 	case t.Kind() == reflect.Slice:
 		return "list of " + w.typeName(t.Elem())
+	case fixedKeysOf(t) != nil:
+		return w.typeName(t.Elem()) + " for any of " + code(strings.Join(fixedKeysOf(t), "`, `"))
 	case t.Kind() == reflect.Map:
 		return "map of " + w.typeName(t.Elem())
 	case t.Kind() != reflect.Struct:

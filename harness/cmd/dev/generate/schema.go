@@ -50,6 +50,23 @@ func choicesOf(t reflect.Type) []string {
 	return nil
 }
 
+func fixedKeysOf(t reflect.Type) []string {
+	fixed, ok := reflect.TypeAssert[scenario.FixedMap](reflect.Zero(t))
+	if !ok {
+		return nil
+	}
+	return fixed.FixedKeys()
+}
+
+// fixedMapSchema is for a map whose values are written as text.
+func fixedMapSchema(t reflect.Type) *jsonschema.Schema {
+	s := &jsonschema.Schema{Type: "object", Properties: jsonschema.NewProperties(), AdditionalProperties: jsonschema.FalseSchema}
+	for _, key := range fixedKeysOf(t) {
+		s.Properties.Set(key, &jsonschema.Schema{Type: "string"})
+	}
+	return s
+}
+
 // orPlaceholder lets $(params.x) stand for any plain value.
 func orPlaceholder(s jsonschema.Schema) *jsonschema.Schema {
 	if s.Pattern == "" && s.Enum == nil && s.Type != "integer" && s.Type != "boolean" {
@@ -61,6 +78,9 @@ func orPlaceholder(s jsonschema.Schema) *jsonschema.Schema {
 func plainSchema(t reflect.Type) *jsonschema.Schema {
 	if p, ok := plains[t]; ok {
 		return orPlaceholder(p.schema)
+	}
+	if fixedKeysOf(t) != nil {
+		return fixedMapSchema(t)
 	}
 	values := choicesOf(t)
 	if values == nil {

@@ -7,8 +7,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/wedge/wedge/harness/internal/lab/docker"
@@ -41,7 +43,7 @@ func gather(ctx context.Context, from, dir string) error {
 	_, agentErr := store.Agent(ctx, false)
 	_, slurmErr := store.Scheduler(ctx, "slurm", "")
 	err := errors.Join(setErr, manifestErr, agentErr, slurmErr)
-	for _, image := range []images.Image{set.Kueue, set.JobSet, set.Tools, set.DevicePlugin} {
+	for _, image := range append(slices.Collect(maps.Values(set.Components)), set.Tools) {
 		if err == nil {
 			_, err = store.Archive(ctx, image)
 		}

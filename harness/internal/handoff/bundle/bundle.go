@@ -178,5 +178,5 @@ func usesOwnImages(doc *scenario.Document) bool {
 	if _, batch := doc.Spec.Lab.Batch(); batch != nil {
 		return batch.Image != ""
 	}
-	return len(doc.Spec.Lab.Kind.Images) > 0 || doc.Spec.Lab.Kind.Versions.KueueImage != ""
+	return len(doc.Spec.Lab.Kind.Images) > 0 || doc.Spec.Lab.Kind.Versions.HasOwnImages()
 }

@@ -166,7 +166,7 @@ func TestAMatrixIsPackedWithTheVersionThatHasTheBug(t *testing.T) {
 	}
 	dir := recordRun(t, "seen", append(entries, run.EntriesOf(load(t, teamFiles))...)...)
 	o := packAndOpen(t, Options{Dir: dir, Scenario: "kueue-failed-index-quota"})
-	if !o.Reproduced || o.doc.Spec.Lab.Kind.Versions.Kueue != "v0.19.0" || !strings.Contains(o.files["ISSUE.md"], "the first bad one is v0.19.0.\n- The first fixed one is v0.19.1.") {
+	if !o.Reproduced || o.doc.Spec.Lab.Kind.Versions["kueue"] != "v0.19.0" || !strings.Contains(o.files["ISSUE.md"], "the first bad one is v0.19.0.\n- The first fixed one is v0.19.1.") {
 		t.Errorf("%+v\n%s", o.doc.Spec.Lab.Kind.Versions, o.files["ISSUE.md"])
 	}
 	for name, text := range o.files {

@@ -37,7 +37,7 @@ func TestReleasedBundlesStillOpen(t *testing.T) {
 		must(t, err)
 		result, err := runfolder.Result(dir)
 		must(t, err)
-		if doc.Arms[1].Name != manifest.Arm || doc.Spec.Lab.Kind.Versions.Kueue != result.Scenarios[0].Versions["kueue"] || result.Verdict != reports.Pass {
+		if doc.Arms[1].Name != manifest.Arm || doc.Spec.Lab.Kind.Versions["kueue"] != result.Scenarios[0].Versions["kueue"] || result.Verdict != reports.Pass {
 			t.Errorf("%s: %+v, verdict %s", archive, manifest, result.Verdict)
 		}
 	}

@@ -1,6 +1,7 @@
 package issue
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -10,19 +11,14 @@ import (
 
 	"github.com/wedge/wedge/harness/internal/handoff/recipe"
 	"github.com/wedge/wedge/harness/internal/scenario"
+	"github.com/wedge/wedge/harness/internal/scenario/versions"
 	"github.com/wedge/wedge/reports"
 )
 
-var componentTitles = map[string]string{
-	"kubernetes": "Kubernetes", "kueue": "Kueue", "kueueImage": "Kueue's image", "jobset": "JobSet",
-	"devicePlugin": "NVIDIA's device plugin", "slurm": "Slurm", "condor": "HTCondor",
-}
+var schedulerTitles = map[string]string{"slurm": "Slurm", "condor": "HTCondor"}
 
 func titleOf(component string) string {
-	if title, known := componentTitles[component]; known {
-		return title
-	}
-	return component
+	return cmp.Or(schedulerTitles[component], versions.Title(component))
 }
 
 // A tally counts the runs of one arm that could be judged.
@@ -53,8 +49,7 @@ func (r *report) count(armName string, matrix map[string]string) (t tally) {
 // releases gives the reproduction rate, and what is known of other releases.
 func (r *report) releases() string {
 	facts := []string{"The problem appeared " + r.count(r.fault.Name, r.Recorded.Matrix).String() + "."}
-	affects := r.Scenario.Spec.Affects
-	ranges := map[string]scenario.Range{"kubernetes": affects.Kubernetes, "kueue": affects.Kueue, "jobset": affects.JobSet, "devicePlugin": affects.DevicePlugin}
+	ranges := r.Scenario.Spec.Affects
 	for _, component := range slices.Sorted(maps.Keys(ranges)) {
 		if known := ranges[component]; known.Constraints != nil {
 			facts = append(facts, fmt.Sprintf("The reporter gives the affected releases of %s as %s.", titleOf(component), known.String()))

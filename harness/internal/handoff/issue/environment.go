@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/wedge/wedge/harness/internal/scenario/versions"
 	"github.com/wedge/wedge/harness/internal/util/buildinfo"
 )
 
@@ -20,7 +21,7 @@ func (r *report) environment() string {
 	kind := r.Scenario.Spec.Lab.Kind
 	if kind != nil {
 		facts = append(facts, "Cluster: kind, on Linux ("+runtime.GOARCH+")")
-		if strings.HasPrefix(r.Recorded.Images["kueue"], "wedge.invalid/") {
+		if strings.HasPrefix(r.Recorded.Images["kueue"], versions.BuiltDomain) && !kind.Versions.HasOwnImages() {
 			facts = append(facts, "Images: built from the unmodified releases, and not pulled")
 		}
 	} else {

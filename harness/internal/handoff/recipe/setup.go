@@ -11,6 +11,7 @@ import (
 	"github.com/wedge/wedge/fixtures"
 	"github.com/wedge/wedge/harness/internal/lab"
 	"github.com/wedge/wedge/harness/internal/scenario"
+	"github.com/wedge/wedge/harness/internal/scenario/versions"
 	"github.com/wedge/wedge/harness/internal/scenario/yamlfile"
 )
 
@@ -49,16 +50,16 @@ func (w *writer) createCluster(kind *scenario.KindLab) Step {
 	_ = root.Encode(config) // plain data
 	tidy(&root)
 	text, _ := yamlfile.Encode(&root)
-	lines := []string{hereDocument("kind create cluster --image kindest/node:"+kind.Versions.Kubernetes+" --config -", string(text))}
+	lines := []string{hereDocument("kind create cluster --image kindest/node:"+kind.Versions["kubernetes"]+" --config -", string(text))}
 	step := Step{Sentence: "Create a kind cluster"}
 	var installed []string
 	if strings.Contains(w.manifests, "jobset.x-k8s.io") {
 		installed = append(installed, "JobSet")
-		lines = append(lines, install("jobset", kind.Versions.JobSet)...)
+		lines = append(lines, install("jobset", kind.Versions["jobset"])...)
 	}
 	if strings.Contains(w.manifests, "kueue.x-k8s.io") {
 		installed = append(installed, "Kueue")
-		lines = append(lines, install("kueue", kind.Versions.Kueue)...)
+		lines = append(lines, install("kueue", kind.Versions["kueue"])...)
 		// A Deployment can be available before its webhook answers.
 		lines = append(lines, "until kubectl create job probe --image none --dry-run=server >/dev/null; do sleep 1; done")
 	}
@@ -70,8 +71,11 @@ func (w *writer) createCluster(kind *scenario.KindLab) Step {
 		lines = append(lines, "kind load docker-image "+quote(image))
 		w.noteChange("The image " + image + " is the reporter's own. It is not public, and is not attached.")
 	}
-	if image := kind.Versions.KueueImage; image != "" {
-		w.noteChange("The recorded run had the reporter's own build of Kueue, " + image + ".")
+	for _, c := range versions.Components() {
+		image := kind.Versions.Image(c.Name)
+		if image != "" {
+			w.noteChange("The recorded run had the reporter's own build of " + c.Title + ", " + image + ".")
+		}
 	}
 	step.Script = strings.Join(lines, "\n")
 	return step

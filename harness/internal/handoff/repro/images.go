@@ -28,9 +28,9 @@ func rolesIn(lab scenario.Lab) []role {
 	official := images.Official(lab.Kind.Versions)
 	return []role{
 		{"node", "NODE_IMAGE", official.Node.Name},
-		{"kueue", "KUEUE_IMAGE", official.Kueue.Name},
-		{"jobset", "JOBSET_IMAGE", official.JobSet.Name},
-		{"devicePlugin", "PLUGIN_IMAGE", official.DevicePlugin.Name},
+		{"kueue", "KUEUE_IMAGE", official.Components["kueue"].Name},
+		{"jobset", "JOBSET_IMAGE", official.Components["jobset"].Name},
+		{"devicePlugin", "PLUGIN_IMAGE", official.Components["devicePlugin"].Name},
 		{"tools", "DEBIAN_IMAGE", images.Debian},
 	}
 }

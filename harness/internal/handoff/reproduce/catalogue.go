@@ -26,7 +26,7 @@ func (d *drafter) fromCatalogue() (*scenario.Editable, error) {
 		d.adaptBatch(scheduler, &s.Spec)
 		return s, nil
 	}
-	d.chooseReleases(&s.Spec.Lab.Kind.Versions)
+	d.chooseReleases(s.Spec.Lab.Kind.Versions)
 	xid, err := strconv.Atoi(d.finding.Details["xid"])
 	if _, settable := s.Spec.Params["xid"]; d.finding.Cause == "xid" && err == nil && settable {
 		d.adaptXID(&s.Spec, xid)

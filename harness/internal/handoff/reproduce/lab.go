@@ -25,7 +25,7 @@ var oldest = map[string]string{"kueue": "v0.15.0", "jobset": "v0.5.0"}
 // lab is the cluster that the evidence came from, as near as a lab gets.
 func (d *drafter) lab(pod *corev1.Pod) *scenario.KindLab {
 	lab := &scenario.KindLab{Workers: 1, Versions: versions.Default(), GPUs: scenario.GPUs{Model: "H200", PerNode: 8}}
-	d.chooseReleases(&lab.Versions)
+	d.chooseReleases(lab.Versions)
 	if pod == nil || evidence.GPUsOf(&pod.Spec) == 0 {
 		return lab
 	}
@@ -44,10 +44,9 @@ func (d *drafter) lab(pod *corev1.Pod) *scenario.KindLab {
 	return lab
 }
 
-func (d *drafter) chooseReleases(releases *versions.Set) {
+func (d *drafter) chooseReleases(releases versions.Set) {
 	for _, component := range []string{"kubernetes", "kueue", "jobset"} {
-		release := releases.ByName()[component]
-		*release = d.release(component, *release)
+		releases[component] = d.release(component, releases[component])
 	}
 }
 

@@ -9,6 +9,7 @@ import (
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 
+	"github.com/wedge/wedge/harness/internal/scenario/versions"
 	"github.com/wedge/wedge/harness/internal/util/command"
 )
 
@@ -72,9 +73,6 @@ func (s *Store) debianRecipe(name string, r rootFS) recipe {
 // recipeRevision is an input of every image. Raise it when Go code here changes what a build yields.
 const recipeRevision = "1"
 
-// builtDomain is reserved, so that a pull can never fetch someone else's image.
-const builtDomain = "wedge.invalid/"
-
 func builtName(what, version string, inputs ...string) string {
-	return fmt.Sprintf(builtDomain+"%s:%s-%s", what, strings.ReplaceAll(version, "+", "-"), digest(append(inputs, recipeRevision)...))
+	return fmt.Sprintf(versions.BuiltDomain+"%s:%s-%s", what, strings.ReplaceAll(version, "+", "-"), digest(append(inputs, recipeRevision)...))
 }

@@ -41,11 +41,22 @@ func ParseSource(value string) (Source, error) {
 
 // Set is everything that one lab needs.
 type Set struct {
-	Node, Kueue, JobSet, DevicePlugin Image
+	Node Image
+	// Components are by name.
+	Components map[string]Image
 	// Tools is the image of the built-in workloads: Debian with Wedge's agent.
 	Tools Image
 	// AgentDir holds bin/wedge-agent and lib/libnvidia-ml.so.1, for the nodes.
 	AgentDir string
+}
+
+// Names returns the name of each image, under the key that reports use.
+func (s Set) Names() map[string]string {
+	names := map[string]string{"node": s.Node.Name, "tools": s.Tools.Name}
+	for component, image := range s.Components {
+		names[component] = image.Name
+	}
+	return names
 }
 
 // An Image is in the engine.
@@ -94,38 +105,52 @@ func (s *Store) Get(ctx context.Context, v versions.Set) (set Set, err error) {
 	if set.AgentDir, err = s.Agent(ctx, true); err != nil {
 		return set, err
 	}
-	if v.KueueImage != "" {
-		if set.Kueue, err = s.Own(ctx, v.KueueImage); err != nil {
+	set.Components = map[string]Image{}
+	for _, c := range versions.Components() {
+		if set.Components[c.Name], err = s.Component(ctx, c, v); err != nil {
 			return set, err
 		}
 	}
-	var debian Image
-	for _, want := range []struct {
-		image  *Image
-		recipe recipe
-	}{
-		{&debian, s.debianRecipe("debian", baseRoot)},
-		{&set.Node, s.nodeRecipe(v.Kubernetes)},
-		{&set.Kueue, s.programRecipe(kueue, v.Kueue)},
-		{&set.JobSet, s.programRecipe(jobSet, v.JobSet)},
-		{&set.DevicePlugin, s.programRecipe(devicePlugin, v.DevicePlugin)},
-	} {
-		if want.image.Name != "" {
-			continue
-		}
-		if *want.image, err = s.obtain(ctx, want.recipe); err != nil {
-			return set, fmt.Errorf("getting %s: %w", want.recipe.title, err)
-		}
+	debian, err := s.get(ctx, s.debianRecipe("debian", baseRoot))
+	if err != nil {
+		return set, err
+	}
+	if set.Node, err = s.get(ctx, s.nodeRecipe(v[versions.Kubernetes])); err != nil {
+		return set, err
 	}
 	set.Tools, err = s.tools(ctx, debian, set.AgentDir)
 	return set, err
 }
 
+// Component returns the user's own image of it, or else that of its release.
+func (s *Store) Component(ctx context.Context, c versions.Component, v versions.Set) (Image, error) {
+	own := v.Image(c.Name)
+	if own == "" {
+		return s.get(ctx, s.releaseRecipe(c, v[c.Name]))
+	}
+	_, isCheckout := c.CheckoutHash(own)
+	if isCheckout && docker.ImageID(ctx, own) == "" {
+		return Image{}, fmt.Errorf("the engine has no image %s, which was built from a folder of source; name that folder with --set %s=FOLDER", own, c.Name)
+	}
+	return s.Own(ctx, own)
+}
+
+func (s *Store) get(ctx context.Context, r recipe) (Image, error) {
+	image, err := s.obtain(ctx, r)
+	if err != nil {
+		return image, fmt.Errorf("getting %s: %w", r.title, err)
+	}
+	return image, nil
+}
+
 // Official names the published images of these releases.
 func Official(v versions.Set) Set {
 	var s Store
-	return Set{Node: Image{Name: s.nodeRecipe(v.Kubernetes).official}, Kueue: Image{Name: s.programRecipe(kueue, v.Kueue).official},
-		JobSet: Image{Name: s.programRecipe(jobSet, v.JobSet).official}, DevicePlugin: Image{Name: s.programRecipe(devicePlugin, v.DevicePlugin).official}}
+	set := Set{Node: Image{Name: s.nodeRecipe(v[versions.Kubernetes]).official}, Components: map[string]Image{}}
+	for _, c := range versions.Components() {
+		set.Components[c.Name] = Image{Name: s.releaseRecipe(c, v[c.Name]).official}
+	}
+	return set
 }
 
 // Own returns an image that the user named: the engine's, or else pulled.

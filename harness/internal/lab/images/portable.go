@@ -12,6 +12,7 @@ import (
 
 	"github.com/wedge/wedge"
 	"github.com/wedge/wedge/harness/internal/lab/docker"
+	"github.com/wedge/wedge/harness/internal/scenario/versions"
 	"github.com/wedge/wedge/harness/internal/util/home"
 )
 
@@ -70,7 +71,7 @@ func (s *Store) substitute(ctx context.Context, official string) (Image, error) 
 		if substitute.Official != official || substitute.IfPresent && docker.ImageID(ctx, substitute.Image) == "" {
 			continue
 		}
-		if substitute.IfPresent && strings.HasPrefix(substitute.Image, builtDomain) {
+		if substitute.IfPresent && strings.HasPrefix(substitute.Image, versions.BuiltDomain) {
 			return Image{Name: substitute.Image, Source: Build}, nil
 		}
 		return s.Own(ctx, substitute.Image)

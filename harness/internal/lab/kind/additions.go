@@ -13,7 +13,6 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/kind/pkg/apis/config/v1alpha4"
 
@@ -92,49 +91,16 @@ func (l *Lab) installAdditions(ctx context.Context) error {
 	if err := errors.Join(err, l.LoadImages(ctx, []string{l.Images.Tools.Name})); err != nil {
 		return err
 	}
-	for _, object := range objects {
-		// A custom kind is served a moment after its definition, and a webhook once its pod is up.
-		err := await.Until(ctx, changeTime, "the API to take "+object.GetName(), func(ctx context.Context) error {
-			if namespaced, _ := l.Kube.IsObjectNamespaced(object); namespaced && object.GetNamespace() == "" {
-				object.SetNamespace(metav1.NamespaceDefault)
-			}
-			return l.Kube.Put(ctx, object)
-		})
-		if err != nil {
-			return err
-		}
+	if err := l.install(ctx, objects, metav1.NamespaceDefault); err != nil {
+		return err
 	}
 	for _, object := range objects {
-		if err := await.Until(ctx, startTime, "the pods of "+object.GetName(), func(ctx context.Context) error { return l.checkRunning(ctx, object) }); err != nil {
-			return fmt.Errorf("%w\nA pod's log in its namespace ends: %s", err, l.lastWords(ctx, object.GetNamespace()))
+		err := await.Until(ctx, startTime, "the pods of "+object.GetName(), func(ctx context.Context) error {
+			return l.checkRolledOut(ctx, object.GetKind(), client.ObjectKeyFromObject(object))
+		})
+		if err != nil {
+			return fmt.Errorf("%w\nIs its image under lab.kind.images? Its log ends: %s", err, l.logTail(ctx, object.GetNamespace(), object.GetName()))
 		}
 	}
 	return nil
-}
-
-func (l *Lab) checkRunning(ctx context.Context, object *unstructured.Unstructured) (err error) {
-	var ready, wanted int32
-	switch key := client.ObjectKeyFromObject(object); object.GetKind() {
-	case "Deployment":
-		var d appsv1.Deployment
-		err = l.Kube.Get(ctx, key, &d)
-		ready = d.Status.AvailableReplicas
-		wanted = ptr.Deref(d.Spec.Replicas, 1)
-	case "StatefulSet":
-		var s appsv1.StatefulSet
-		err = l.Kube.Get(ctx, key, &s)
-		ready = s.Status.ReadyReplicas
-		wanted = ptr.Deref(s.Spec.Replicas, 1)
-	case "DaemonSet":
-		var d appsv1.DaemonSet
-		err = l.Kube.Get(ctx, key, &d)
-		if err == nil && d.Status.ObservedGeneration == 0 {
-			err = errors.New("its controller has not seen it")
-		}
-		ready, wanted = d.Status.NumberReady, d.Status.DesiredNumberScheduled
-	}
-	if err == nil && ready < wanted {
-		err = fmt.Errorf("%d of %d are ready; is its image under lab.kind.images?", ready, wanted)
-	}
-	return err
 }

@@ -3,9 +3,7 @@ package kind
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
-	"io/fs"
 	"maps"
 	"regexp"
 	"slices"
@@ -19,11 +17,9 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/yaml"
 
-	"github.com/wedge/wedge/fixtures"
 	"github.com/wedge/wedge/harness/internal/collect/kube"
 	"github.com/wedge/wedge/harness/internal/lab"
-	"github.com/wedge/wedge/harness/internal/lab/images"
-	"github.com/wedge/wedge/harness/internal/util/await"
+	"github.com/wedge/wedge/harness/internal/scenario/versions"
 	"github.com/wedge/wedge/harness/internal/util/timescale"
 )
 
@@ -39,30 +35,22 @@ type controller struct {
 	settings  lab.KueueSettings
 }
 
-func (l *Lab) kueue(settings lab.KueueSettings) controller {
-	return controller{l.manifests.Kueue, l.Images.Kueue.Name, settings}
+func (l *Lab) controller(component string, settings lab.KueueSettings) controller {
+	return controller{l.manifests[component], l.Images.Components[component].Name, settings}
 }
 
-// installation lists the objects of the device plugin, JobSet and Kueue. JobSet goes before Kueue, which looks for its CRD.
-func installation(manifests images.Manifests, set images.Set, settings lab.KueueSettings) (all []*unstructured.Unstructured, err error) {
-	plugin, err := fs.ReadFile(fixtures.Files, "lab/device-plugin.yaml")
-	for _, c := range []controller{{plugin, set.DevicePlugin.Name, lab.KueueSettings{}}, {manifests.JobSet, set.JobSet.Name, lab.KueueSettings{}}, {manifests.Kueue, set.Kueue.Name, settings}} {
-		objects, failure := c.objects()
-		all = append(all, objects...)
-		err = errors.Join(err, failure)
-	}
-	return all, err
-}
-
-func (l *Lab) install(ctx context.Context) error {
-	objects, err := installation(l.manifests, l.Images, lab.KueueSettings{})
-	for _, object := range objects {
+// installComponents does not wait for their pods, which get a network only later.
+func (l *Lab) installComponents(ctx context.Context) error {
+	for _, c := range versions.Components() {
+		objects, err := l.controller(c.Name, lab.KueueSettings{}).objects()
 		if err == nil {
-			// The API server gives up on a request after 34 s, which a slow host can need for Kueue's largest CRD.
-			err = await.Until(ctx, changeTime, "the API to take "+object.GetName(), func(ctx context.Context) error { return l.Kube.Put(ctx, object) })
+			err = l.install(ctx, objects, c.Namespace)
+		}
+		if err != nil {
+			return fmt.Errorf("installing %s: %w", c.Title, err)
 		}
 	}
-	return err
+	return nil
 }
 
 // put applies the controller's objects of these kinds.
@@ -85,7 +73,7 @@ func (c controller) objects() (objects []*unstructured.Unstructured, err error) 
 		switch object.GetKind() {
 		case "APIService":
 			continue // Kueue's visibility API: while it is down, no namespace can be deleted
-		case "CustomResourceDefinition":
+		case crdKind:
 			err = dropDescriptions(object)
 		case "ConfigMap":
 			err = edit(object, c.configure)
@@ -170,12 +158,8 @@ func (c controller) shrink(d *appsv1.Deployment) error {
 
 // configureKueue does nothing if Kueue runs with these settings already.
 func (l *Lab) configureKueue(ctx context.Context, settings lab.KueueSettings) error {
-	if err := l.put(ctx, l.kueue(settings), "ConfigMap", "Deployment"); err != nil {
+	if err := l.put(ctx, l.controller("kueue", settings), "ConfigMap", "Deployment"); err != nil {
 		return err
 	}
-	err := l.awaitControllers(ctx)
-	if err != nil && ctx.Err() == nil {
-		err = errors.Join(err, errors.New("Kueue's log ends: "+l.lastWords(ctx, kueueNamespace)))
-	}
-	return err
+	return l.awaitControllers(ctx)
 }

@@ -14,20 +14,16 @@ import (
 	"github.com/wedge/wedge/harness/internal/agent/nodeops"
 	"github.com/wedge/wedge/harness/internal/collect/kube"
 	"github.com/wedge/wedge/harness/internal/lab/docker"
-	"github.com/wedge/wedge/harness/internal/lab/images"
+	"github.com/wedge/wedge/harness/internal/scenario/versions"
 	"github.com/wedge/wedge/harness/internal/util/await"
 )
 
 // fitNodes adds all that kind does not, while kind is still at work.
 func (l *Lab) fitNodes(ctx context.Context) error {
-	var archives [4]string
-	for i, image := range []images.Image{l.Images.Kueue, l.Images.JobSet, l.Images.Tools, l.Images.DevicePlugin} {
-		var err error
-		if archives[i], err = l.store.Archive(ctx, image); err != nil {
-			return err
-		}
+	forControlPlane, forWorkers, err := l.archives(ctx)
+	if err != nil {
+		return err
 	}
-	forControlPlane, forWorkers := archives[:2], archives[2:]
 	// Until etcd runs, kubeadm needs the CPU itself, and kind may still restart containerd.
 	if err := await.Every(ctx, time.Second, 2*startTime, "etcd to start", func(ctx context.Context) error {
 		return docker.Exec(l.ControlPlane(), "test", "-e", "/var/lib/etcd/member").Do(ctx)
@@ -53,7 +49,7 @@ func (l *Lab) fitNodes(ctx context.Context) error {
 	}
 	inTurn(func() error { return load(ctx, l.ControlPlane(), forControlPlane) }, connected,
 		func() error { return l.configureDNS(ctx) },
-		func() error { return l.install(ctx) },
+		func() error { return l.installComponents(ctx) },
 		func() error { return l.awaitAPIService(ctx) },
 		func() error { return l.givePodRange(ctx, l.ControlPlane()) },
 		func() error { return l.addRoutes(ctx, l.ControlPlane()) })
@@ -67,6 +63,27 @@ func (l *Lab) fitNodes(ctx context.Context) error {
 			func() error { return l.addRoutes(ctx, node.Name()) })
 	}
 	return group.Wait()
+}
+
+// archives returns the files of the images that each kind of node runs.
+func (l *Lab) archives(ctx context.Context) (forControlPlane, forWorkers []string, err error) {
+	tools, err := l.store.Archive(ctx, l.Images.Tools)
+	if err != nil {
+		return nil, nil, err
+	}
+	forWorkers = []string{tools}
+	for _, c := range versions.Components() {
+		archive, err := l.store.Archive(ctx, l.Images.Components[c.Name])
+		if err != nil {
+			return nil, nil, err
+		}
+		if c.Deployment != "" {
+			forControlPlane = append(forControlPlane, archive)
+		} else {
+			forWorkers = append(forWorkers, archive)
+		}
+	}
+	return forControlPlane, forWorkers, nil
 }
 
 // connectEarly returns once kind has applied its last manifest, which Kueue's webhook would refuse while Kueue is starting.

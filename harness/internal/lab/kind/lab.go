@@ -9,6 +9,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"time"
 
@@ -33,7 +34,9 @@ const (
 
 // Spec is the lab that a run wants.
 type Spec struct {
-	Versions  versions.Set
+	Versions versions.Set
+	// Checkouts are built first. Versions has the names of their images.
+	Checkouts map[string]versions.Checkout
 	Source    images.Source
 	Additions Additions
 	// Images are the user's own, for every node.
@@ -48,7 +51,7 @@ type Spec struct {
 
 // SpecOf is the cluster that a scenario wants, but for its size and where its images come from.
 func SpecOf(wanted *scenario.KindLab) Spec {
-	spec := Spec{Versions: wanted.Versions, Images: slices.Clone(wanted.Images), FewestWorkers: int(wanted.Workers)}
+	spec := Spec{Versions: wanted.Versions, Checkouts: wanted.Checkouts, Images: slices.Clone(wanted.Images), FewestWorkers: int(wanted.Workers)}
 	if wanted.Config != nil {
 		spec.Additions.Kind = wanted.Config.Cluster
 	}
@@ -81,6 +84,9 @@ func Open(ctx context.Context, spec Spec, log *progress.Log) (*Lab, error) {
 		return nil, err
 	}
 	if l.store, err = images.Open(spec.Source, log); err != nil {
+		return nil, err
+	}
+	if err := l.store.BuildCheckouts(ctx, spec.Checkouts); err != nil {
 		return nil, err
 	}
 	if l.manifests, err = l.store.Manifests(ctx, spec.Versions); err != nil {
@@ -120,7 +126,7 @@ func Open(ctx context.Context, spec Spec, log *progress.Log) (*Lab, error) {
 }
 
 func serves(r *lab.Record, spec Spec, set images.Set) bool {
-	return r.Images == set && r.Versions == spec.Versions && r.Additions == spec.Additions.Digest() &&
+	return reflect.DeepEqual(r.Images, set) && maps.Equal(r.Versions, spec.Versions) && r.Additions == spec.Additions.Digest() &&
 		maps.Equal(r.Timers, Timers()) && r.Workers >= spec.FewestWorkers
 }
 

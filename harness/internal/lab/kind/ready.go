@@ -2,25 +2,20 @@ package kind
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"net"
+	"slices"
 	"strings"
 
-	appsv1 "k8s.io/api/apps/v1"
-	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	jobset "sigs.k8s.io/jobset/api/jobset/v1alpha2"
-	kueue "sigs.k8s.io/kueue/apis/kueue/v1beta2"
 
 	"github.com/wedge/wedge/harness/internal/evidence"
 	"github.com/wedge/wedge/harness/internal/lab/docker"
+	"github.com/wedge/wedge/harness/internal/scenario/versions"
 	"github.com/wedge/wedge/harness/internal/util/await"
 )
-
-const kueueNamespace = "kueue-system"
 
 // awaitReady returns once the webhooks and DNS answer, and every worker has allocatable GPUs.
 func (l *Lab) awaitReady(ctx context.Context) error {
@@ -30,38 +25,42 @@ func (l *Lab) awaitReady(ctx context.Context) error {
 	if err := await.Until(ctx, startTime, "the workers' GPUs", l.checkWorkers); err != nil {
 		return err
 	}
+	for _, c := range versions.Components() {
+		if c.DaemonSet == "" {
+			continue
+		}
+		if err := l.awaitComponent(ctx, c, "DaemonSet", c.DaemonSet); err != nil {
+			return err
+		}
+	}
 	return await.Until(ctx, changeTime, "cluster DNS", l.checkDNS)
 }
 
-// A Deployment can be available before its webhook answers, so the last word is a dry run's.
+// awaitControllers waits for the components that run on the control plane.
 func (l *Lab) awaitControllers(ctx context.Context) error {
-	return await.Until(ctx, startTime, "Kueue's and JobSet's webhooks", func(ctx context.Context) error {
-		for _, namespace := range []string{kueueNamespace, "jobset-system"} {
-			if err := l.checkRolledOut(ctx, namespace); err != nil {
-				return err
-			}
+	// The last goes first, since its webhook may judge the objects of those before it, and should get the blame if it is down.
+	for _, c := range slices.Backward(versions.Components()) {
+		if c.Deployment == "" {
+			continue
 		}
-		name := metav1.ObjectMeta{Name: "probe", Namespace: metav1.NamespaceDefault}
-		pod := corev1.PodSpec{RestartPolicy: corev1.RestartPolicyNever, Containers: []corev1.Container{{Name: "probe", Image: "probe"}}}
-		job := batchv1.JobTemplateSpec{Spec: batchv1.JobSpec{Template: corev1.PodTemplateSpec{Spec: pod}}}
-		return errors.Join(
-			l.Kube.Create(ctx, &kueue.ClusterQueue{ObjectMeta: name}, client.DryRunAll),
-			l.Kube.Create(ctx, &jobset.JobSet{ObjectMeta: name,
-				Spec: jobset.JobSetSpec{ReplicatedJobs: []jobset.ReplicatedJob{{Name: "probe", Replicas: 1, Template: job}}}}, client.DryRunAll))
-	})
-}
-
-func (l *Lab) checkRolledOut(ctx context.Context, namespace string) error {
-	var deployments appsv1.DeploymentList
-	if err := l.Kube.List(ctx, &deployments, client.InNamespace(namespace)); err != nil {
-		return err
-	}
-	for _, d := range deployments.Items {
-		if s := d.Status; s.ObservedGeneration < d.Generation || s.Replicas != 1 || s.UpdatedReplicas != 1 || s.AvailableReplicas != 1 {
-			return fmt.Errorf("%s has %d pods, %d up to date and %d available", d.Name, s.Replicas, s.UpdatedReplicas, s.AvailableReplicas)
+		if err := l.awaitComponent(ctx, c, "Deployment", c.Deployment); err != nil {
+			return err
 		}
 	}
 	return nil
+}
+
+func (l *Lab) awaitComponent(ctx context.Context, c versions.Component, kind, name string) error {
+	err := await.Until(ctx, startTime, c.Title, func(ctx context.Context) error {
+		if err := l.checkRolledOut(ctx, kind, client.ObjectKey{Namespace: c.Namespace, Name: name}); err != nil {
+			return err
+		}
+		return l.checkAccepted(ctx, c.Accepts, c.Namespace)
+	})
+	if err != nil && ctx.Err() == nil {
+		return fmt.Errorf("%w\n%s's log ends: %s", err, c.Title, l.logTail(ctx, c.Namespace, name))
+	}
+	return err
 }
 
 func (l *Lab) checkWorkers(ctx context.Context) error {
@@ -98,12 +97,18 @@ func (l *Lab) node(ctx context.Context, name string) (*corev1.Node, error) {
 	return &node, l.Kube.Get(ctx, client.ObjectKey{Name: name}, &node)
 }
 
-// lastWords is the end of the log of a namespace's first pod, for an error message.
-func (l *Lab) lastWords(ctx context.Context, namespace string) string {
+// logTail is the end of the log of a workload's first pod, for an error message.
+func (l *Lab) logTail(ctx context.Context, namespace, workload string) string {
 	pods, err := l.Kube.Core.CoreV1().Pods(namespace).List(ctx, metav1.ListOptions{})
-	if err != nil || len(pods.Items) == 0 {
-		return "(no pod)"
+	if err != nil {
+		return "(" + err.Error() + ")"
 	}
-	text, _ := l.Kube.Core.CoreV1().Pods(namespace).GetLogs(pods.Items[0].Name, &corev1.PodLogOptions{TailLines: new(int64(2))}).DoRaw(ctx)
-	return fmt.Sprintf("%.600s", text)
+	for _, pod := range pods.Items {
+		if strings.HasPrefix(pod.Name, workload+"-") {
+			// Of a pod that has not started, the answer says why.
+			text, _ := l.Kube.Core.CoreV1().Pods(namespace).GetLogs(pod.Name, &corev1.PodLogOptions{TailLines: new(int64(2))}).DoRaw(ctx)
+			return fmt.Sprintf("%.600s", text)
+		}
+	}
+	return "(no pod)"
 }

@@ -22,6 +22,7 @@ import (
 	"github.com/wedge/wedge/harness/internal/collect/kube"
 	"github.com/wedge/wedge/harness/internal/lab"
 	"github.com/wedge/wedge/harness/internal/scenario"
+	"github.com/wedge/wedge/harness/internal/scenario/versions"
 	"github.com/wedge/wedge/harness/internal/util/await"
 	"github.com/wedge/wedge/harness/internal/util/timescale"
 	"github.com/wedge/wedge/harness/internal/verdict/history"
@@ -89,16 +90,14 @@ func (s *Sandbox) worker(name string) (*lab.Container, error) {
 }
 
 func (s *Sandbox) Describe() history.Lab {
-	set := s.cluster.Images
-	return history.Lab{Timers: Timers(), Images: map[string]string{"node": set.Node.Name, "kueue": set.Kueue.Name,
-		"jobset": set.JobSet.Name, "devicePlugin": set.DevicePlugin.Name, "tools": set.Tools.Name}}
+	return history.Lab{Timers: Timers(), Images: s.cluster.Images.Names()}
 }
 
 // Start makes the namespace.
 func (s *Sandbox) Start(ctx context.Context) (scenario.Bindings, error) {
 	s.started = time.Now()
 	s.namespace = sandboxNamespace(s.id)
-	bindings := scenario.Bindings{ID: s.id, Nodes: s.nodeNames(), ToolsImage: s.cluster.Images.Tools.Name, Version: s.cluster.Versions.Kubernetes}
+	bindings := scenario.Bindings{ID: s.id, Nodes: s.nodeNames(), ToolsImage: s.cluster.Images.Tools.Name, Version: s.cluster.Versions[versions.Kubernetes]}
 	return bindings, s.API().Create(ctx, s.namespace)
 }
 

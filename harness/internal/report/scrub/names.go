@@ -56,7 +56,7 @@ func (s *Scrubber) surveyMapping(mapping *yaml.Node) {
 					s.noteName(given.Value)
 				}
 			}
-		case "image", "images", "kueueImage":
+		case "image", "images", "kueueImage", "jobsetImage", "devicePluginImage":
 			for image := range yamlfile.All(value) {
 				_, inALab := yamlfile.Entry(mapping, "workers")
 				if key.Value == "image" && inALab == nil && publicImage.MatchString(image.Value) {

@@ -1,63 +1,92 @@
-// Package versions names the releases that a lab runs.
+// Package versions names the components that a lab runs, and their releases.
 package versions
 
 import (
 	"maps"
-	"regexp"
+	"slices"
 	"strings"
 )
 
-// Set has one release, such as v1.2.3, for each real component.
-type Set struct {
-	Kubernetes   string `json:"kubernetes,omitempty"`
-	Kueue        string `json:"kueue,omitempty"`
-	JobSet       string `json:"jobset,omitempty"`
-	DevicePlugin string `json:"devicePlugin,omitempty"`
-	// KueueImage is an image in the engine to run in place of the release's, with the release's manifests.
-	KueueImage string `json:"kueueImage,omitempty"`
-}
+// Kubernetes is the name of the cluster's own release in a Set.
+const Kubernetes = "kubernetes"
+
+const (
+	defaultKubernetes = "v1.34.3"
+	imageSuffix       = "Image"
+)
+
+// A Set has a release, such as v1.2.3, under the name of Kubernetes and of each component.
+// Under a key such as kueueImage, it may have an image to run in place of that release's.
+type Set map[string]string
 
 // Default is what a scenario gets where it names no release.
 func Default() Set {
-	return Set{Kubernetes: "v1.34.3", Kueue: "v0.19.2", JobSet: "v0.12.0", DevicePlugin: "v0.20.2"}
+	set := Set{Kubernetes: defaultKubernetes}
+	for _, c := range components() {
+		set[c.Name] = c.Release
+	}
+	return set
 }
 
-// ByName returns each field under the name that scenarios and --set use.
-func (s *Set) ByName() map[string]*string {
-	return map[string]*string{"kubernetes": &s.Kubernetes, "kueue": &s.Kueue, "jobset": &s.JobSet, "devicePlugin": &s.DevicePlugin}
+// Names lists what has a release: Kubernetes and the components.
+func Names() []string { return slices.Sorted(maps.Keys(Default())) }
+
+// FixedKeys lists all that a Set may hold.
+func (Set) FixedKeys() []string {
+	keys := Names()
+	for _, c := range components() {
+		keys = append(keys, ImageKey(c.Name))
+	}
+	return keys
 }
 
-// Over fills the gaps in s from base.
+// ImageKey is the key of the user's own image of a component.
+func ImageKey(component string) string { return component + imageSuffix }
+
+// IsImageKey tells the key of an image from that of a release.
+func IsImageKey(key string) bool { return strings.HasSuffix(key, imageSuffix) }
+
+// Image returns the user's own image of a component, if there is one.
+func (s Set) Image(component string) string { return s[ImageKey(component)] }
+
+// HasOwnImages tells whether any component runs another image than its release's.
+func (s Set) HasOwnImages() bool {
+	return slices.ContainsFunc(components(), func(c Component) bool { return s.Image(c.Name) != "" })
+}
+
+// Over returns s with its gaps filled from base.
 func (s Set) Over(base Set) Set {
-	fields := base.ByName()
-	for name, release := range s.ByName() {
-		if *release != "" {
-			*fields[name] = *release
+	merged := base.Values()
+	own := s.Values()
+	for name := range own {
+		delete(merged, ImageKey(name)) // asking for a release means that release's own image
+	}
+	maps.Copy(merged, own)
+	return merged
+}
+
+// Values returns a copy of what is set. It is never nil.
+func (s Set) Values() map[string]string {
+	values := map[string]string{}
+	for key, value := range s {
+		if value != "" {
+			values[key] = value
 		}
 	}
-	// Asking for a release means that release's own image.
-	if s.Kueue != "" || s.KueueImage != "" {
-		base.KueueImage = s.KueueImage
-	}
-	return base
-}
-
-// Values returns what is set, under the names that scenarios and reports use.
-func (s Set) Values() map[string]string {
-	values := map[string]string{"kueueImage": s.KueueImage}
-	for name, release := range s.ByName() {
-		values[name] = *release
-	}
-	maps.DeleteFunc(values, func(_, value string) bool { return value == "" })
 	return values
 }
 
-var releaseThenImage = regexp.MustCompile(`^(v\d+\.\d+\.\d+(?:-[\w.-]+)?)@(.+)$`)
-
-// SetKueueImage takes IMAGE, or RELEASE@IMAGE.
-func (s *Set) SetKueueImage(value string) {
-	s.KueueImage = value
-	if releaseThenImage.MatchString(value) {
-		s.Kueue, s.KueueImage, _ = strings.Cut(value, "@")
+// Title names a key of a Set in a sentence. It returns any other text as it is.
+func Title(key string) string {
+	name, isImage := strings.CutSuffix(key, imageSuffix)
+	c, known := ComponentNamed(name)
+	switch {
+	case key == Kubernetes:
+		return "Kubernetes"
+	case !known:
+		return key
+	case isImage:
+		return c.Title + "'s image"
 	}
+	return c.Title
 }
