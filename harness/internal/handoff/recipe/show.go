@@ -1,6 +1,7 @@
 package recipe
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"strings"
@@ -26,9 +27,9 @@ var columns = map[string][]string{
 	"Node":     {"NODE:.metadata.name", `READY:.status.conditions[?(@.type=="Ready")].status`, `GPUS:.status.allocatable.nvidia\.com/gpu`},
 }
 
-// addShow prints the kinds that the symptom reads.
+// addShow prints the kinds that the symptom reads, or in a scenario with no such condition, those that `healthy` does.
 func (w *writer) addShow(lastStep time.Time) {
-	read := w.mentionsOf(w.arm.Symptom.When.Source)
+	read := w.mentionsOf(cmp.Or(w.arm.Symptom.When.Expr, w.arm.Healthy.Until.Expr).Source)
 	switch scheduler, _ := w.arm.Lab.Batch(); scheduler {
 	case "slurm":
 		w.tables = []table{{"sinfo -h -N -o '%N: %E'", slurmReasons}}
