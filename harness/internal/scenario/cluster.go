@@ -3,6 +3,7 @@ package scenario
 import (
 	"errors"
 	"fmt"
+	"os"
 	"reflect"
 	"slices"
 	"strings"
@@ -66,6 +67,10 @@ type ManifestFile struct {
 }
 
 func (v *ManifestFile) read(d *decoder, node *yaml.Node) error {
+	info, err := os.Stat(d.files.resolve(node.Value))
+	if err == nil && info.IsDir() {
+		return fmt.Errorf("%s is a folder; name a file of objects, or install it with `kustomize:` or `chart:`", d.files.resolve(node.Value))
+	}
 	var file TextFile
 	if err := file.read(d, node); err != nil {
 		return err

@@ -51,6 +51,9 @@ func exported(path string) string {
 }
 
 func (f *files) copy(reference, to string) error {
+	if f.folders[reference] != nil {
+		return writeFolder(to, f.folders[reference])
+	}
 	from, err := open(f.resolve(reference))
 	if err != nil {
 		return err

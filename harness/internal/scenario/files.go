@@ -14,6 +14,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/wedge/wedge/fixtures"
+	"github.com/wedge/wedge/harness/internal/scenario/render"
 	"github.com/wedge/wedge/harness/internal/scenario/yamlfile"
 	"github.com/wedge/wedge/harness/internal/util/suggest"
 )
@@ -26,6 +27,10 @@ type files struct {
 	// These are by reference, since two may name one file and Export needs both.
 	parsed map[string][]*yaml.Node
 	texts  map[string]string
+	// folders has the charts and the kustomize folders.
+	folders map[string]render.Files
+	// rendered has each chart's objects, by the digest of what went in.
+	rendered map[string]string
 	// opened has every reference, as it was written. Arms bind side by side.
 	opened sync.Map
 	// hostCommands has each program that was read with `on: host`.
@@ -35,7 +40,8 @@ type files struct {
 }
 
 func newFiles(dir string) *files {
-	return &files{dir: dir, parsed: map[string][]*yaml.Node{}, texts: map[string]string{}}
+	return &files{dir: dir, parsed: map[string][]*yaml.Node{}, texts: map[string]string{},
+		folders: map[string]render.Files{}, rendered: map[string]string{}}
 }
 
 func (f *files) references() []string { return sortedKeys(&f.opened) }
@@ -77,11 +83,19 @@ func (f *files) resolve(reference string) string {
 	return filepath.Join(f.dir, reference)
 }
 
-func (f *files) open(reference string) (fs.File, error) {
+// admit notes a reference, unless it is one that a bundle may not have.
+func (f *files) admit(reference string) error {
 	if f.confined && !filepath.IsLocal(strings.TrimPrefix(reference, builtinPrefix)) {
-		return nil, fmt.Errorf("%s is outside the scenario's folder, which is refused in a bundle", reference)
+		return fmt.Errorf("%s is outside the scenario's folder, which is refused in a bundle", reference)
 	}
 	f.opened.Store(reference, true)
+	return nil
+}
+
+func (f *files) open(reference string) (fs.File, error) {
+	if err := f.admit(reference); err != nil {
+		return nil, err
+	}
 	file, err := open(f.resolve(reference))
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, f.missing(reference, f.resolve(reference))

@@ -231,6 +231,7 @@ func (doc *Document) decode(overrides Params, bindings Bindings) (s Scenario, er
 		d.bindings = d.madeUpBindings(lab)
 	}
 	root := filler{d: d, values: d.placeholders(nil), used: map[string]bool{}}.fill(doc.root)
+	d.fillInstalls(doc.root, root)
 	d.ownDetectors = detectorsIn(root)
 	if len(d.problems) == 0 {
 		if err := d.declare(root); err != nil {
@@ -247,8 +248,9 @@ func (doc *Document) decode(overrides Params, bindings Bindings) (s Scenario, er
 			kind.Checkouts = maps.Clone(doc.checkouts)
 		}
 		kind.GPUs = GPUs{Model: cmp.Or(kind.GPUs.Model, defaultGPUs.Model), PerNode: cmp.Or(kind.GPUs.PerNode, defaultGPUs.PerNode)}
+		d.renderInstalls(kind, root)
 	}
-	return s, nil
+	return s, errors.Join(d.problems...)
 }
 
 // madeUpBindings let a scenario be checked with no lab.

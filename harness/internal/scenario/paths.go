@@ -16,6 +16,7 @@ type FileReference interface {
 func (v *TextFile) FilePath() *string     { return &v.Path }
 func (v *KindConfig) FilePath() *string   { return &v.Path }
 func (v *ManifestFile) FilePath() *string { return &v.Path }
+func (v *Folder) FilePath() *string       { return (*string)(v) }
 func (a *Apply) FilePath() *string        { return &a.File }
 
 func (v *Word) FilePath() *string {

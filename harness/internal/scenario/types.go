@@ -111,8 +111,8 @@ type KindLab struct {
 	Images []string `json:"images,omitempty"`
 	// A kind cluster configuration, whose patches, feature gates and runtime configuration are laid over the lab's.
 	Config *KindConfig `json:"config,omitempty"`
-	// Manifests of operators, installed once for all arms. Their Deployments run on the control plane.
-	Install []ManifestFile `json:"install,omitempty"`
+	// Components of your own, installed in this order, once for all arms. Their Deployments run on the control plane.
+	Install []Install `json:"install,omitempty"`
 }
 
 // GPUs is what each worker is fitted with.

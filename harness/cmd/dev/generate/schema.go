@@ -31,6 +31,7 @@ var plains = map[reflect.Type]plain{
 	reflect.TypeFor[scenario.TextFile]():     expression("path"),
 	reflect.TypeFor[scenario.KindConfig]():   expression("path"),
 	reflect.TypeFor[scenario.ManifestFile](): expression("path"),
+	reflect.TypeFor[scenario.Folder]():       expression("path"),
 	reflect.TypeFor[scenario.Range]():        expression("range of releases"),
 	reflect.TypeFor[scenario.Word]():         {"word", jsonschema.Schema{AnyOf: []*jsonschema.Schema{{Type: "string"}, {Type: "number"}}}},
 	reflect.TypeFor[scenario.Location]():     {"place", jsonschema.Schema{Type: "string", Pattern: `^(host|nodes|worker-\d+|controller)$`}},

@@ -28,8 +28,8 @@ func (w *writer) addSetup() {
 	}
 	kind := w.arm.Lab.Kind
 	w.Setup = []Step{w.createCluster(kind)}
-	for _, file := range kind.Install {
-		w.Setup = append(w.Setup, installOperator(file.Text))
+	for _, own := range kind.Install {
+		w.Setup = append(w.Setup, installOperator(own))
 	}
 	// It is the first of the steps, since it is needed on a cluster that the reader already has.
 	w.Steps = append([]Step{w.prepareNodes(kind)}, w.Steps...)
@@ -88,12 +88,16 @@ func install(project, release string) []string {
 	}
 }
 
-func installOperator(manifests string) Step {
-	manifests = strings.ReplaceAll(manifests, "$(images.tools)", PublicImage)
+func installOperator(own scenario.Install) Step {
+	manifests := strings.ReplaceAll(own.Text, scenario.ToolsPlaceholder, PublicImage)
 	if len(manifests) > longestManifests {
 		return Step{Sentence: "Install the reporter's operator, whose manifests are in the attached archive's folder scenario.", Missing: true}
 	}
-	return Step{Sentence: "Install the reporter's operator.", Script: hereDocument("kubectl apply --server-side -f -", manifests), Missing: usesWedge(manifests)}
+	apply := "kubectl apply --server-side -f -"
+	if own.TargetNamespace() != "default" {
+		apply = fmt.Sprintf("kubectl create namespace %s\n%s --namespace %[1]s", own.Namespace, apply)
+	}
+	return Step{Sentence: "Install the reporter's operator.", Script: hereDocument(apply, manifests), Missing: usesWedge(manifests)}
 }
 
 func (w *writer) prepareNodes(kind *scenario.KindLab) Step {

@@ -37,10 +37,10 @@ func (l *Lab) create(ctx context.Context, ownImages []string) error {
 			return fmt.Errorf("%s: %w", step.name, err)
 		}
 	}
-	if err := l.LoadImages(ctx, ownImages); err != nil || len(l.additions.Manifests) == 0 {
+	if err := l.LoadImages(ctx, ownImages); err != nil || len(l.additions.Install) == 0 {
 		return err
 	}
-	return l.log.Do("installing the scenario's operators", func() error { return l.installAdditions(ctx) })
+	return l.log.Do("installing the scenario's own components", func() error { return l.installOwn(ctx) })
 }
 
 // createAndFit fits each node as soon as kubeadm, which mostly waits, has got far enough with it.

@@ -15,6 +15,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/wedge/wedge/harness/internal/collect/kube"
+	"github.com/wedge/wedge/harness/internal/scenario/render"
 	"github.com/wedge/wedge/harness/internal/util/await"
 )
 
@@ -36,8 +37,21 @@ func (l *Lab) install(ctx context.Context, objects []*unstructured.Unstructured,
 		if object.GetKind() == crdKind {
 			crds[kindDefinedBy(object)] = object
 		}
+		if object.GetKind() == "Job" && object.GetAnnotations()[render.HookAnnotation] != "" {
+			if err := l.awaitHook(ctx, object); err != nil {
+				return err
+			}
+		}
 	}
 	return nil
+}
+
+// awaitHook lets a chart's hook finish before what follows it, as Helm does.
+func (l *Lab) awaitHook(ctx context.Context, job *unstructured.Unstructured) error {
+	err := await.Until(ctx, startTime, "the hook "+job.GetName(), func(ctx context.Context) error {
+		return client.IgnoreNotFound(l.checkCondition(ctx, job, "Complete")) // its time to live may be 0
+	})
+	return l.withLog(ctx, err, client.ObjectKeyFromObject(job))
 }
 
 // inInstallOrder moves namespaces and CRDs to the front, and keeps the order of the rest.

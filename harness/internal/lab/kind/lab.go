@@ -55,9 +55,7 @@ func SpecOf(wanted *scenario.KindLab) Spec {
 	if wanted.Config != nil {
 		spec.Additions.Kind = wanted.Config.Cluster
 	}
-	for _, file := range wanted.Install {
-		spec.Additions.Manifests = append(spec.Additions.Manifests, file.Text)
-	}
+	spec.Additions.Install = wanted.Install
 	return spec
 }
 

@@ -2,6 +2,7 @@ package kind
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net"
 	"slices"
@@ -51,16 +52,14 @@ func (l *Lab) awaitControllers(ctx context.Context) error {
 }
 
 func (l *Lab) awaitComponent(ctx context.Context, c versions.Component, kind, name string) error {
+	key := client.ObjectKey{Namespace: c.Namespace, Name: name}
 	err := await.Until(ctx, startTime, c.Title, func(ctx context.Context) error {
-		if err := l.checkRolledOut(ctx, kind, client.ObjectKey{Namespace: c.Namespace, Name: name}); err != nil {
+		if err := l.checkRolledOut(ctx, kind, key); err != nil {
 			return err
 		}
 		return l.checkAccepted(ctx, c.Accepts, c.Namespace)
 	})
-	if err != nil && ctx.Err() == nil {
-		return fmt.Errorf("%w\n%s's log ends: %s", err, c.Title, l.logTail(ctx, c.Namespace, name))
-	}
-	return err
+	return l.withLog(ctx, err, key)
 }
 
 func (l *Lab) checkWorkers(ctx context.Context) error {
@@ -97,18 +96,27 @@ func (l *Lab) node(ctx context.Context, name string) (*corev1.Node, error) {
 	return &node, l.Kube.Get(ctx, client.ObjectKey{Name: name}, &node)
 }
 
-// logTail is the end of the log of a workload's first pod, for an error message.
-func (l *Lab) logTail(ctx context.Context, namespace, workload string) string {
-	pods, err := l.Kube.Core.CoreV1().Pods(namespace).List(ctx, metav1.ListOptions{})
-	if err != nil {
-		return "(" + err.Error() + ")"
+// withLog adds to the error of a wait for a workload, if there is one, what its first pod has to say.
+func (l *Lab) withLog(ctx context.Context, err error, workload client.ObjectKey) error {
+	if err == nil || ctx.Err() != nil {
+		return err
 	}
-	for _, pod := range pods.Items {
-		if strings.HasPrefix(pod.Name, workload+"-") {
-			// Of a pod that has not started, the answer says why.
-			text, _ := l.Kube.Core.CoreV1().Pods(namespace).GetLogs(pod.Name, &corev1.PodLogOptions{TailLines: new(int64(2))}).DoRaw(ctx)
-			return fmt.Sprintf("%.600s", text)
+	api := l.Kube.Core.CoreV1().Pods(workload.Namespace)
+	pods, listErr := api.List(ctx, metav1.ListOptions{})
+	if listErr != nil {
+		return errors.Join(err, listErr)
+	}
+	i := slices.IndexFunc(pods.Items, func(pod corev1.Pod) bool { return strings.HasPrefix(pod.Name, workload.Name+"-") })
+	if i < 0 {
+		return fmt.Errorf("%w\n%s has no pod", err, workload.Name)
+	}
+	pod := pods.Items[i]
+	for _, status := range slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses) {
+		if status.State.Waiting != nil && strings.Contains(status.State.Waiting.Reason, "Image") {
+			return fmt.Errorf("%w\nThe lab has no image %s; list it under lab.kind.images", err, status.Image)
 		}
 	}
-	return "(no pod)"
+	// Of a pod that has not started, the answer says why.
+	text, _ := api.GetLogs(pod.Name, &corev1.PodLogOptions{Container: pod.Spec.Containers[0].Name, TailLines: new(int64(2))}).DoRaw(ctx)
+	return fmt.Errorf("%w\nThe log of %s ends: %.600s", err, pod.Name, text)
 }

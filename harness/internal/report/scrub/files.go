@@ -36,6 +36,9 @@ func documents(file File) []*yaml.Node {
 	if ext := path.Ext(file.Name); ext != ".yaml" && ext != ".yml" && !looksLikeManifest.Match(file.Text) {
 		return nil
 	}
+	if strings.Contains(file.Name, "/templates/") && bytes.Contains(file.Text, []byte("{{")) {
+		return nil // a Helm template's actions would pass for mappings, and be written back as such
+	}
 	parsed, _ := yamlfile.Parse(file.Text, file.Name) // what does not parse is cleaned as text
 	return parsed
 }
