@@ -51,7 +51,7 @@ func Main(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 		PersistentPreRunE: func(*cobra.Command, []string) error { return timescale.Check() },
 	}
 	root.AddCommand(listCommand(), explainCommand(), validateCommand(), runCommand(), labCommand(), doctorCommand(),
-		initCommand(), reproduceCommand(), shrinkCommand(), bundleCommand(), replayCommand(), reproCommand(), reportCommand(), versionCommand(),
+		initCommand(), reproduceCommand(), shrinkCommand(), bisectCommand(), bundleCommand(), replayCommand(), reproCommand(), reportCommand(), versionCommand(),
 		diagnoseCommand(), remediateCommand(), unkillableStepCommand(), slurmNodeCommand())
 	completeChoices(root)
 	root.SetFlagErrorFunc(explainFlagError)
