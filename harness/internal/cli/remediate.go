@@ -172,7 +172,7 @@ func (f *remediateFlags) selection(nodes []string) (apply.Selection, error) {
 		return selection, fmt.Errorf("--remedy: %w", suggest.Unknown("remedy", f.remedy, remedy.IDs()))
 	case chosen.Slurm:
 		return selection, fmt.Errorf("--remedy: %s is for Slurm, where --max-risk chooses the remedy", chosen.ID)
-	case chosen.Finding == "" && len(f.subjects) == 0:
+	case chosen.MustBeAimed() && len(f.subjects) == 0:
 		return selection, fmt.Errorf("--remedy: %s needs a --subject to aim at", chosen.ID)
 	}
 	selection.Remedy = &chosen

@@ -62,6 +62,9 @@ func Named(id string) (Remedy, bool) {
 	return All()[i], true
 }
 
+// MustBeAimed tells whether only a person can choose the remedy's subject.
+func (r Remedy) MustBeAimed() bool { return r.Finding == "" }
+
 // IsFor tells whether the remedy acts on such a finding.
 func (r Remedy) IsFor(f detect.Finding) bool {
 	return f.ID == r.Finding && (r.Cause == "" || f.Cause == r.Cause)

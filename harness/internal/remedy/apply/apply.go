@@ -246,6 +246,9 @@ func (e *executor) record(entry Entry) error {
 // noRemedy is the step for a finding that is left to a person.
 func noRemedy(f detect.Finding) remedy.Step {
 	reason := fmt.Sprintf("Wedge has no remedy for %s (%s): %s", f.ID, f.Cause, f.Summary)
+	if suggested, known := remedy.Named(f.Remedy); known && suggested.MustBeAimed() {
+		reason = fmt.Sprintf("%s; Wedge cannot tell which pods to act on, so give --remedy %s --subject pod/NAMESPACE/NAME", f.Summary, suggested.ID)
+	}
 	if f.Next != "" {
 		reason += "; next: " + f.Next
 	}

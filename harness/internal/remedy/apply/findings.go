@@ -124,7 +124,8 @@ func (s Selection) jobs(in detect.Input, findings []detect.Finding) []job {
 
 func (s Selection) remedyFor(f detect.Finding) (remedy.Remedy, bool) {
 	if s.Remedy == nil {
-		return remedy.Named(f.Remedy)
+		suggested, known := remedy.Named(f.Remedy)
+		return suggested, known && !suggested.MustBeAimed()
 	}
 	return *s.Remedy, s.Remedy.IsFor(f)
 }

@@ -377,6 +377,14 @@ func TestFindingsThatStayAreListed(t *testing.T) {
 	})
 }
 
+func TestAFindingWhoseRemedyMustBeAimedSaysHow(t *testing.T) {
+	skew := detect.Finding{ID: "agent-version-skew", Subject: "node/a", Remedy: "restart-pods"}
+	if jobs := (Selection{}).jobs(detect.Input{Set: &evidence.Set{}}, []detect.Finding{skew}); len(jobs) > 0 {
+		t.Errorf("it is planned for %s", jobs[0].subject)
+	}
+	expectText(t, noRemedy(skew).Reason, "--remedy restart-pods --subject pod/NAMESPACE/NAME")
+}
+
 func TestARemedyCanBeAimed(t *testing.T) {
 	f := newFakeCluster(t, "a")
 	f.addWeb("web", "a")
