@@ -26,9 +26,9 @@ func (doc *Document) CheckObjects() error {
 	var problems []error
 	// An operator's webhook may fill in what is missing.
 	hasOperator := doc.Spec.Lab.Kind != nil && len(doc.Spec.Lab.Kind.Install) > 0
-	var excused []field.ErrorType
+	var ignored []field.ErrorType
 	if slices.Contains(slices.Collect(maps.Values(doc.Params())), "") {
-		excused = []field.ErrorType{field.ErrorTypeRequired} // --set may supply it
+		ignored = []field.ErrorType{field.ErrorTypeRequired} // --set may supply it
 	}
 	for _, arm := range doc.Arms {
 		var earlier []string
@@ -44,7 +44,7 @@ func (doc *Document) CheckObjects() error {
 				if mayExist || hasOperator {
 					problems = appendNew(problems, checkRules(object, errorsOfAPart))
 				} else {
-					problems = appendNew(problems, checkRules(object, excused))
+					problems = appendNew(problems, checkRules(object, ignored))
 				}
 				earlier = append(earlier, name)
 			}
@@ -66,7 +66,7 @@ func appendNew(problems, more []error) []error {
 // errorsOfAPart are those that an object may have only because the rest of it comes from elsewhere.
 var errorsOfAPart = []field.ErrorType{field.ErrorTypeRequired, field.ErrorTypeNotFound, field.ErrorTypeForbidden}
 
-func checkRules(raw Raw, excused []field.ErrorType) []error {
+func checkRules(raw Raw, ignored []field.ErrorType) []error {
 	kind := schema.FromAPIVersionAndKind(valueAt(raw.Tree, "apiVersion"), valueAt(raw.Tree, "kind"))
 	object, err := kube.Scheme.New(kind)
 	if err != nil || strings.HasSuffix(kind.Group, ".x-k8s.io") {
@@ -82,7 +82,7 @@ func checkRules(raw Raw, excused []field.ErrorType) []error {
 		return d.problems
 	}
 	for _, problem := range apirules.Check(object) {
-		if !slices.Contains(excused, problem.Type) {
+		if !slices.Contains(ignored, problem.Type) {
 			name := strings.ToLower(kind.Kind) + "/" + valueAt(raw.Tree, "metadata", "name")
 			d.fail(nodeAt(raw.Tree, problem.Field), fmt.Errorf("the API would refuse %s: %w", name, problem))
 		}

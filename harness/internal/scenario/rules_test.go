@@ -75,7 +75,7 @@ func TestAValueThatIsLeftToSetIsNotMissing(t *testing.T) {
 	withBlank := strings.Replace(sample, "flag: -u,", `flag: "",`, 1)
 	must(t, mustLoad(t, withBlank, job).CheckObjects())
 	if mustLoad(t, withBlank, strings.Replace(job, "name: data, mountPath: /out", "name: xxx, mountPath: /out", 1)).CheckObjects() == nil {
-		t.Error("a blank parameter excused a mount of no volume")
+		t.Error("a blank parameter hid a mount of no volume")
 	}
 }
 

@@ -64,7 +64,10 @@ func (f *file) readLogEntry(it item) bool {
 	}
 	if kind := disruptionIn(e.Text + " " + payload.Reason + " " + string(e.JSON)); kind != "" && e.Resource.Type != "k8s_container" && e.Resource.Type != "k8s_pod" {
 		f.addProviderRecord(e, kind)
-	} else if e.JSON = nil; e.event != nil || phrasesIn(e.Text) > 0 || isSigned(e.Text) {
+		return true
+	}
+	e.JSON = nil
+	if e.event != nil || phrasesIn(e.Text) > 0 || isSigned(e.Text) {
 		f.entries = append(f.entries, e)
 	}
 	return true

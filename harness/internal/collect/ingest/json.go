@@ -75,7 +75,8 @@ func (f *file) readPastedJSON() {
 		repaired.Add(line.Text)
 		text = append(append(text, '\n'), line.Text...)
 	}
-	switch text = bytes.TrimSuffix(text, []byte(",")); {
+	text = bytes.TrimSuffix(text, []byte(","))
+	switch {
 	case repaired.TooDeep():
 		f.refuseDepth(first.Number)
 		return

@@ -55,7 +55,8 @@ func samples(t testing.TB) (all []fixture) {
 		}
 		if at := cells[6]; at != "" {
 			var err error
-			if all[i].options.At, err = time.Parse(time.RFC3339, at); err != nil {
+			all[i].options.At, err = time.Parse(time.RFC3339, at)
+			if err != nil {
 				t.Fatal(err)
 			}
 		}

@@ -20,7 +20,7 @@ var damagedJSON = map[string]string{
 	"{\"a\": \"one\ntwo\"}":                "{\n\"a\":\"one two\"}",
 }
 
-func mendedJSON(text string) string {
+func repairedJSON(text string) string {
 	var repaired JSON
 	for line := range strings.SplitSeq(text, "\n") {
 		repaired.Add(line)
@@ -30,7 +30,7 @@ func mendedJSON(text string) string {
 
 func TestJSONKeepsWhatMakesSense(t *testing.T) {
 	for text, want := range damagedJSON {
-		if got := mendedJSON(text); got != want {
+		if got := repairedJSON(text); got != want {
 			t.Errorf("%q: got %q, want %q", text, got, want)
 		}
 	}
@@ -45,7 +45,7 @@ func FuzzJSON(f *testing.F) {
 		f.Add(text[1:])
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		if got := mendedJSON("{" + text); !isValid([]byte(got)) {
+		if got := repairedJSON("{" + text); !isValid([]byte(got)) {
 			t.Errorf("not JSON: %q", got)
 		}
 	})
