@@ -46,10 +46,7 @@ type Scope struct {
 	// Nodes are read through their agents, by name.
 	Nodes map[string]FactSource
 	// Kinds are watched too, as unstructured objects: a namespaced kind in Namespace, and any other whole.
-	Kinds []Kind
-	// APIMayBeAway, if set, tells whether the API server is out of reach on purpose. While it is, Snapshot
-	// returns the last objects that were seen. Afterwards it gives ErrSilent until everything has been listed again.
-	APIMayBeAway func() bool
+	Kinds []evidence.Kind
 	// LogDir gets every container's whole log.
 	LogDir string
 	// OnObject and OnFacts hear of each change, one at a time, and must not call the collector.
@@ -79,9 +76,8 @@ type Collector struct {
 	refusals map[types.UID]evidence.Log
 	series   series
 	// api is the API server's last answer. A watch on a server that hangs looks like one with no news, so we ask it ourselves.
-	api     reading
-	wasAway bool
-	broken  error
+	api    reading
+	broken error
 }
 
 // A reading is a source's last answer, and its last failure.
@@ -196,7 +192,6 @@ func (c *Collector) every(ctx context.Context, pace time.Duration, work func()) 
 }
 
 func (c *Collector) ping(ctx context.Context) {
-	c.apiMayBeAway()
 	err := c.discovery.RESTClient().Get().AbsPath("/livez/ping").Do(ctx).Error()
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -207,18 +202,6 @@ func (c *Collector) ping(ctx context.Context) {
 	}
 	c.relist(err)
 	c.connections.CloseAll()
-}
-
-// apiMayBeAway also starts the lists that follow an absence, whether or not a watch has noticed it.
-func (c *Collector) apiMayBeAway() bool {
-	away := c.scope.APIMayBeAway != nil && c.scope.APIMayBeAway()
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if c.wasAway && !away {
-		c.relist(errors.New("it is catching up after the API server's absence"))
-	}
-	c.wasAway = away
-	return away
 }
 
 func (c *Collector) fail(err error) {
@@ -245,13 +228,12 @@ func (c *Collector) checkAPI() error {
 // Snapshot returns the evidence now. It gives none with a gap in it, since a
 // node that could not be read would look like one with nothing wrong.
 func (c *Collector) Snapshot() (*evidence.Set, error) {
-	away := c.apiMayBeAway()
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.broken != nil {
 		return nil, c.broken
 	}
-	if err := c.checkAPI(); err != nil && !away {
+	if err := c.checkAPI(); err != nil {
 		return nil, err
 	}
 	set := &evidence.Set{
@@ -281,10 +263,10 @@ func (c *Collector) Snapshot() (*evidence.Set, error) {
 }
 
 // Objects has an entry for each of Scope.Kinds, oldest first. They are as fresh as Snapshot says, and must not be changed.
-func (c *Collector) Objects() map[Kind][]*unstructured.Unstructured {
+func (c *Collector) Objects() evidence.Objects {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	byKind := map[Kind][]*unstructured.Unstructured{}
+	byKind := evidence.Objects{}
 	for _, s := range c.further {
 		objects := []*unstructured.Unstructured{}
 		for _, object := range s.sorted() {
@@ -296,14 +278,27 @@ func (c *Collector) Objects() map[Kind][]*unstructured.Unstructured {
 }
 
 // NeverServed lists those of Scope.Kinds that the API has not had at any time so far. They may be misspelt.
-func (c *Collector) NeverServed() []Kind {
+func (c *Collector) NeverServed() []evidence.Kind {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	var kinds []Kind
+	var kinds []evidence.Kind
 	for _, s := range c.further {
 		if !s.served {
 			kinds = append(kinds, s.kind)
 		}
 	}
 	return kinds
+}
+
+// AsOf is when the slowest source last answered.
+func (c *Collector) AsOf() time.Time {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	oldest := c.api.at
+	for name, source := range c.scope.Nodes {
+		if !source.Down() && c.facts[name].at.Before(oldest) {
+			oldest = c.facts[name].at
+		}
+	}
+	return oldest
 }

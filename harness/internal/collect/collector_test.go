@@ -7,7 +7,6 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -172,10 +171,10 @@ func TestFurtherKinds(t *testing.T) {
 	f := newFixture(t)
 	f.Install(kubetest.Resource{APIVersion: "example.test/v1", Kind: "Queue", Name: "queues", ClusterWide: true})
 	f.Put(custom("example.test/v1", "Queue", "", "shared"))
-	queue := Kind{Kind: "Queue"}
-	bare := Kind{Kind: "Model"}
-	versioned := Kind{APIVersion: "serving.test/v2", Kind: "Route"}
-	f.start(Scope{Kinds: []Kind{queue, bare, versioned, queue}})
+	queue := evidence.Kind{Kind: "Queue"}
+	bare := evidence.Kind{Kind: "Model"}
+	versioned := evidence.Kind{APIVersion: "serving.test/v2", Kind: "Route"}
+	f.start(Scope{Kinds: []evidence.Kind{queue, bare, versioned, queue}})
 	objects := func() string {
 		all := f.Objects()
 		return fmt.Sprintf("%d kinds: %s; %s; %s; never served %v", len(all), names(all[queue]), names(all[bare]), names(all[versioned]), f.NeverServed())
@@ -201,11 +200,11 @@ func TestFurtherKinds(t *testing.T) {
 func TestAKindInTwoGroupsNeedsItsAPIVersion(t *testing.T) {
 	f := newFixture(t)
 	f.Install(kubetest.Resource{APIVersion: "batch.volcano.sh/v1alpha1", Kind: "Job", Name: "jobs"})
-	err := f.tryStart(Scope{Kinds: []Kind{{Kind: "Job"}}})
+	err := f.tryStart(Scope{Kinds: []evidence.Kind{{Kind: "Job"}}})
 	if err == nil || !strings.Contains(err.Error(), "give one of: batch.volcano.sh/v1alpha1, batch/v1") {
 		t.Errorf("got %v", err)
 	}
-	f.start(Scope{Kinds: []Kind{{APIVersion: "batch/v1", Kind: "Job"}}})
+	f.start(Scope{Kinds: []evidence.Kind{{APIVersion: "batch/v1", Kind: "Job"}}})
 }
 
 // outage returns a switch that makes the server refuse every request.
@@ -239,57 +238,6 @@ func TestAnOutageGivesNoEvidenceAndThenWhatWasMissed(t *testing.T) {
 	f.await("b c", f.podNames)
 	if got := f.reports(); got != "a, b, a deleted, c" {
 		t.Errorf("reported %s", got)
-	}
-}
-
-func TestAPlannedAbsenceKeepsTheLastObjectsOnlyWhileItLasts(t *testing.T) {
-	f := newFixture(t)
-	outage := f.outage()
-	var away atomic.Bool
-	f.Put(kubetest.Pod(arm, "before", ""))
-	f.start(Scope{APIMayBeAway: away.Load})
-	away.Store(true)
-	outage(true)
-	f.await("behind", func() string {
-		f.Collector.mu.Lock()
-		defer f.Collector.mu.Unlock()
-		if slices.ContainsFunc(f.streams, func(s *stream) bool { return s.behind == nil }) {
-			return "current"
-		}
-		return "behind"
-	})
-	f.Put(kubetest.Pod(arm, "during", ""))
-	if got := f.podNames(); got != "before" {
-		t.Errorf("while it is away: %s", got)
-	}
-
-	away.Store(false)
-	if got := f.podNames(); got != "silent" {
-		t.Errorf("when it should be back: %s", got)
-	}
-	outage(false)
-	f.await("before during", func() string {
-		got := f.podNames()
-		if got == "before" {
-			t.Error("old objects passed for new ones")
-		}
-		return got
-	})
-}
-
-func TestAnAbsenceThatNoWatchNoticedStillNeedsNewLists(t *testing.T) {
-	f := newFixture(t)
-	var away atomic.Bool
-	f.Put(kubetest.Pod(arm, "a", ""))
-	f.start(Scope{APIMayBeAway: away.Load})
-	podRequests := func() int { return strings.Count(strings.Join(f.Requests(), " "), "/pods") }
-	f.await("a list and a watch: 2", func() string { return fmt.Sprint("a list and a watch: ", podRequests()) })
-	away.Store(true)
-	f.await("a", f.podNames)
-	away.Store(false)
-	f.await("a", f.podNames)
-	if podRequests() == 2 {
-		t.Error("the pods were not listed again")
 	}
 }
 

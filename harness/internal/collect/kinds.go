@@ -10,16 +10,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/discovery"
+
+	"github.com/wedge/wedge/harness/internal/evidence"
 )
-
-// A Kind names objects of any sort, custom ones too.
-type Kind struct {
-	// APIVersion, such as apps/v1, is needed only if several groups have the kind.
-	APIVersion string
-	Kind       string
-}
-
-func (k Kind) String() string { return strings.TrimSpace(k.APIVersion + " " + k.Kind) }
 
 // errUnserved means that the API has no such kind now. Its CRD may yet be installed.
 var errUnserved = errors.New("the API does not serve it")
@@ -28,8 +21,8 @@ var errUnserved = errors.New("the API does not serve it")
 type kindError struct{ error }
 
 // resolve asks the API server where the kind's objects are.
-func (k Kind) resolve(api discovery.DiscoveryInterface) (Resource, error) {
-	lists, err := k.discover(api)
+func resolve(k evidence.Kind, api discovery.DiscoveryInterface) (Resource, error) {
+	lists, err := discover(k, api)
 	if err != nil {
 		return Resource{}, err
 	}
@@ -62,7 +55,7 @@ func (k Kind) resolve(api discovery.DiscoveryInterface) (Resource, error) {
 	return Resource{}, kindError{fmt.Errorf("the kind %s is in several API groups; give one of: %s", k, strings.Join(apiVersions, ", "))}
 }
 
-func (k Kind) discover(api discovery.DiscoveryInterface) ([]*metav1.APIResourceList, error) {
+func discover(k evidence.Kind, api discovery.DiscoveryInterface) ([]*metav1.APIResourceList, error) {
 	if k.APIVersion == "" {
 		lists, err := api.ServerPreferredResources()
 		if discovery.IsGroupDiscoveryFailedError(err) {
@@ -78,4 +71,13 @@ func (k Kind) discover(api discovery.DiscoveryInterface) ([]*metav1.APIResourceL
 		return nil, errUnserved
 	}
 	return []*metav1.APIResourceList{list}, err
+}
+
+// ResourceOf finds a kind, such as Pod, among Resources.
+func ResourceOf(kind string) (resource Resource, found bool) {
+	i := slices.IndexFunc(Resources, func(r Resource) bool { return r.Name == strings.ToLower(kind)+"s" })
+	if i < 0 {
+		return Resource{}, false
+	}
+	return Resources[i], true
 }

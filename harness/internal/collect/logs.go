@@ -44,9 +44,14 @@ func (c *Collector) followLogs(ctx context.Context, pod *corev1.Pod) {
 	}
 }
 
+// LogName is that of the file for one run of a container.
+func LogName(container, containerID string) string {
+	_, id, _ := strings.Cut(containerID, "://")
+	return fmt.Sprintf("%s-%.8s.log", container, id)
+}
+
 func (c *Collector) follow(ctx context.Context, log *containerLog) error {
-	_, id, _ := strings.Cut(log.containerID, "://")
-	path := filepath.Join(c.scope.LogDir, log.Pod, fmt.Sprintf("%s-%.8s.log", log.Container, id))
+	path := filepath.Join(c.scope.LogDir, log.Pod, LogName(log.Container, log.containerID))
 	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
 		return err
 	}

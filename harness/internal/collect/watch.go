@@ -15,6 +15,8 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/watch"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/wedge/wedge/harness/internal/evidence"
 )
 
 // A stream keeps the objects of one kind: it lists them, watches from there, and lists again when the watch ends.
@@ -22,7 +24,7 @@ import (
 type stream struct {
 	name string
 	// A stream of Scope.Kinds has a kind, and a resource only while the API serves it. Only its own goroutine changes that.
-	kind     Kind
+	kind     evidence.Kind
 	resource Resource
 	selector string
 
@@ -78,7 +80,7 @@ func (c *Collector) listAndWatch(ctx context.Context, s *stream) {
 
 func (c *Collector) list(ctx context.Context, s *stream) (Listing, error) {
 	if s.resource.Name == "" {
-		resource, err := s.kind.resolve(c.discovery)
+		resource, err := resolve(s.kind, c.discovery)
 		if err != nil {
 			return Listing{}, err
 		}

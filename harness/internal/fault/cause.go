@@ -43,3 +43,10 @@ func (s *stepRun) recordFault(fault history.Fault) {
 	s.tookHold.Store(true)
 	s.Record(history.Entry{Fault: &fault})
 }
+
+// recordEnd is for a fault that ends by itself.
+func (s *stepRun) recordEnd(target target) {
+	record := s.faultOn(target)
+	record.Ended = true
+	s.Record(history.Entry{Fault: &record})
+}

@@ -21,7 +21,7 @@ func (s *stepRun) run(ctx context.Context) error {
 	case verb:
 		return args.run(ctx, s)
 	case *scenario.Apply:
-		return s.apply(ctx, args.Objects)
+		return s.apply(ctx, string(args.Namespace), args.Objects)
 	case *scenario.Wait:
 		return s.noteIfMet(s.wait(ctx, args))
 	case *scenario.Stays:

@@ -78,6 +78,15 @@ func (s *stepRun) holdUntilUndone(ctx context.Context) {
 	})
 }
 
+// afterRelease runs wait once the faults that the step goes on to hold have been released.
+func (s *stepRun) afterRelease(ctx context.Context, target string, wait func(context.Context) error) {
+	s.addHeld(history.Fault{Verb: s.Verb, Target: target}, func() error {
+		ctx, cancel := lab.CleanUpContext(ctx)
+		defer cancel()
+		return wait(ctx)
+	})
+}
+
 func (s *stepRun) addHeld(record history.Fault, undo func() error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()

@@ -44,7 +44,7 @@ func (q *StartQueue) run(ctx context.Context, step *stepRun) error {
 }
 
 func (s *stepRun) setStopPolicy(ctx context.Context, name scenario.Name, policy kueue.StopPolicy) error {
-	queue, err := s.fetch(ctx, scenario.Object("localqueue/"+name))
+	queue, err := s.fetch(ctx, "", scenario.Object("localqueue/"+name))
 	if err != nil {
 		return err
 	}

@@ -1,13 +1,13 @@
 package fault
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"regexp"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/wedge/wedge/harness/internal/scenario"
@@ -15,17 +15,18 @@ import (
 	"github.com/wedge/wedge/harness/internal/verdict/history"
 )
 
-func init() { register(&Patch{}, &Delete{}) }
+func init() { register(&Patch{}) }
 
 // The quotes of a key inside a string are escaped, so these match only fields.
 var podTimeOuts = regexp.MustCompile(`([{,]\s*"(?:terminationGracePeriodSeconds|timeoutSeconds|periodSeconds)":\s*)(\d+)`)
 
-func (s *stepRun) apply(ctx context.Context, objects []scenario.Raw) error {
+func (s *stepRun) apply(ctx context.Context, namespace string, objects []scenario.Raw) error {
 	for _, raw := range objects {
 		text := []byte(timescale.Numbers(string(raw.JSON), podTimeOuts))
 		object := &unstructured.Unstructured{}
 		err := object.UnmarshalJSON(text)
 		if err == nil {
+			object.SetNamespace(namespace)
 			err = s.cluster().Put(ctx, object)
 		}
 		if err != nil {
@@ -46,9 +47,17 @@ func (s *stepRun) recordCall(object client.Object, call history.Call) {
 	s.Record(history.Entry{Call: &call})
 }
 
-func (s *stepRun) fetch(ctx context.Context, name scenario.Object) (*unstructured.Unstructured, error) {
+// fetch returns an object that the step may change. An empty namespace is the arm's.
+func (s *stepRun) fetch(ctx context.Context, namespace scenario.Name, name scenario.Object) (*unstructured.Unstructured, error) {
 	kind, objectName := name.Split()
-	return s.cluster().Object(ctx, kind, objectName)
+	object, err := s.api().Refer(kind, cmp.Or(string(namespace), s.cluster().Namespace()), objectName)
+	if err != nil {
+		return nil, err
+	}
+	if err := s.api().Get(ctx, client.ObjectKeyFromObject(object), object); err != nil {
+		return nil, err
+	}
+	return object, s.cluster().Claim(ctx, object)
 }
 
 // merge sends a JSON merge patch.
@@ -65,63 +74,29 @@ type Patch struct {
 	// Such as `deployment/server`.
 	Object scenario.Object `json:"object"`
 	Merge  scenario.Raw    `json:"merge"`
+	// The arm's own unless set. Another gives the arm the whole lab.
+	Namespace scenario.Name `json:"namespace,omitempty"`
+	// Such as `scale` or `status`.
+	Subresource scenario.Name `json:"subresource,omitempty"`
 }
 
-func (*Patch) Verb() scenario.Verb { return scenario.Verb{Name: "patch"} }
+func (p *Patch) Verb() scenario.Verb {
+	return scenario.Verb{Name: "patch", Exclusive: p.Namespace != ""}
+}
 
 func (p *Patch) run(ctx context.Context, step *stepRun) error {
-	object, err := step.fetch(ctx, p.Object)
+	object, err := step.fetch(ctx, p.Namespace, p.Object)
 	if err != nil {
 		return err
 	}
-	return step.merge(ctx, object, string(p.Merge.JSON))
-}
-
-// Delete removes one object, or pods.
-type Delete struct {
-	// Such as `configmap/settings`.
-	Object scenario.Object   `json:"object,omitempty"`
-	Pods   scenario.Selector `json:"pods,omitempty"`
-	// With no grace period.
-	Force bool `json:"force,omitempty"`
-}
-
-func (*Delete) Verb() scenario.Verb { return scenario.Verb{Name: "delete"} }
-
-func (*Delete) Validate(source scenario.Source) { source.ExactlyOne("delete", "object", "pods") }
-
-func (d *Delete) run(ctx context.Context, step *stepRun) error {
-	if d.Pods != "" {
-		return d.deletePods(ctx, step)
+	if p.Subresource == "" {
+		return step.merge(ctx, object, string(p.Merge.JSON))
 	}
-	object, err := step.fetch(ctx, d.Object)
-	if err != nil {
-		return err
+	// The answer may be of another kind, such as Scale, and so goes into a copy.
+	patch := client.RawPatch(types.MergePatchType, p.Merge.JSON)
+	if err := step.api().SubResource(string(p.Subresource)).Patch(ctx, object.DeepCopy(), patch); err != nil {
+		return fmt.Errorf("the subresource %s of %s: %w", p.Subresource, p.Object, err)
 	}
-	if object.GetKind() == "Node" {
-		return errors.New("later arms need the node; use killNode to take it away")
-	}
-	options := []client.DeleteOption{client.PropagationPolicy(metav1.DeletePropagationBackground)}
-	if d.Force {
-		options = append(options, client.GracePeriodSeconds(0))
-	}
-	if err := step.api().Delete(ctx, object, options...); err != nil {
-		return err
-	}
-	step.recordCall(object, history.Call{Method: "delete", Force: d.Force})
+	step.recordCall(object, history.Call{Method: "patch", Body: p.Merge.JSON, Subresource: string(p.Subresource)})
 	return nil
-}
-
-func (d *Delete) deletePods(ctx context.Context, step *stepRun) error {
-	pods, err := step.listPods(ctx, d.Pods)
-	if err == nil && len(pods) == 0 {
-		return fmt.Errorf("%w: no pod matches %q", errNoTarget, d.Pods)
-	}
-	for _, pod := range pods {
-		if err := step.api().DeletePod(ctx, &pod, d.Force); err != nil {
-			return err
-		}
-		step.recordCall(&pod, history.Call{Method: "delete", Force: d.Force})
-	}
-	return err
 }

@@ -7,12 +7,12 @@ import (
 	"strings"
 
 	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	kueue "sigs.k8s.io/kueue/apis/kueue/v1beta2"
 
 	"github.com/wedge/wedge/harness/internal/evidence"
 	"github.com/wedge/wedge/harness/internal/scenario"
 	"github.com/wedge/wedge/harness/internal/scenario/condition"
-	"github.com/wedge/wedge/harness/internal/util/suggest"
 	"github.com/wedge/wedge/harness/internal/watch"
 )
 
@@ -20,18 +20,11 @@ func init() { register(&Suspend{}, &Resume{}, &Preempt{}) }
 
 // A Managed is something that Kueue manages. A plain value is the object.
 type Managed struct {
-	// `job/NAME` or `jobset/NAME`.
+	// Its owner, such as `job/NAME`, `jobset/NAME` or `pod/NAME`, or else `workload/NAME`.
 	Object scenario.Object `json:"object"`
 }
 
 func (Managed) ShortKey() string { return "object" }
-
-func (m *Managed) Validate(source scenario.Source) {
-	kinds := []string{"job", "jobset"}
-	if kind, _ := m.Object.Split(); !slices.Contains(kinds, kind) {
-		source.Fail("object", suggest.Unknown("kind of workload", kind, kinds))
-	}
-}
 
 // Suspend has Kueue evict and suspend something, by deactivating its Workload. A plain value is the object.
 type Suspend struct{ Managed }
@@ -66,26 +59,35 @@ func (m *Managed) setActive(ctx context.Context, step *stepRun, active bool) err
 	}
 	return step.await(ctx, fmt.Sprintf("Kueue to %s %s", effect, m.Object), func(o *watch.Observation) bool {
 		w := workloadOf(o, m.Object)
-		return w != nil && meta.IsStatusConditionTrue(w.Status.Conditions, kueue.WorkloadQuotaReserved) == active && suspended(o.Input.State, m.Object) != active
+		if w == nil {
+			return !active // a plain pod's Workload goes with it
+		}
+		suspended, canTell := ownerSuspended(o.Input.State, w)
+		return meta.IsStatusConditionTrue(w.Status.Conditions, kueue.WorkloadQuotaReserved) == active && (!canTell || suspended != active)
 	})
 }
 
 func workloadOf(o *watch.Observation, owner scenario.Object) *kueue.Workload {
 	kind, name := owner.Split()
 	for _, w := range o.Evidence.Workloads {
-		if ref := evidence.Owner(w); strings.EqualFold(ref.Kind, kind) && ref.Name == name {
+		isOwner := func(ref metav1.OwnerReference) bool { return strings.EqualFold(ref.Kind, kind) && ref.Name == name }
+		if kind == "workload" && w.Name == name || slices.ContainsFunc(w.OwnerReferences, isOwner) {
 			return w
 		}
 	}
 	return nil
 }
 
-func suspended(state *condition.State, object scenario.Object) bool {
-	kind, name := object.Split()
-	if kind == "jobset" {
-		return slices.ContainsFunc(state.JobSets, func(j condition.JobSet) bool { return j.Name == name && j.Suspended })
+// ownerSuspended can tell only of a Job or a JobSet.
+func ownerSuspended(state *condition.State, workload *kueue.Workload) (suspended, canTell bool) {
+	owner := evidence.Owner(workload)
+	switch owner.Kind {
+	case "JobSet":
+		return slices.ContainsFunc(state.JobSets, func(j condition.JobSet) bool { return j.Name == owner.Name && j.Suspended }), true
+	case "Job":
+		return slices.ContainsFunc(state.Jobs, func(j condition.Job) bool { return j.Name == owner.Name && j.Suspended }), true
 	}
-	return slices.ContainsFunc(state.Jobs, func(j condition.Job) bool { return j.Name == name && j.Suspended })
+	return false, false
 }
 
 // Preempt submits a one-pod Job of higher priority, which trains until the arm ends, and waits until Kueue has preempted something for it.
@@ -110,7 +112,7 @@ func (p *Preempt) Validate(source scenario.Source) {
 }
 
 func (p *Preempt) run(ctx context.Context, step *stepRun) error {
-	if err := step.apply(ctx, p.Objects); err != nil {
+	if err := step.apply(ctx, "", p.Objects); err != nil {
 		return err
 	}
 	return step.await(ctx, fmt.Sprintf("Kueue to preempt a workload for %s; does it fit without?", p.Name), func(o *watch.Observation) bool {

@@ -48,8 +48,8 @@ type Sandbox interface {
 	Node(name string) (Node, error)
 	// Cluster is nil unless the lab has Kubernetes.
 	Cluster() Cluster
-	// Observe starts to collect evidence. Logs go under dir.
-	Observe(ctx context.Context, dir string, record history.Recorder) (Observer, error)
+	// Observe starts to collect evidence, and the objects of these further kinds. Logs go under dir.
+	Observe(ctx context.Context, dir string, kinds []evidence.Kind, record history.Recorder) (Observer, error)
 	// Remediate applies a built-in remedy through the code that `wedge remediate --apply` runs.
 	Remediate(ctx context.Context, request Remediation) ([]remedy.Step, error)
 	// Release saves the nodes' logs under dir, unless that is empty, and gives the sandbox back.
@@ -73,10 +73,10 @@ type Cluster interface {
 	API() *kube.Client
 	Kubeconfig() string
 	Namespace() string
-	// Put applies an object so that it goes when the arm ends.
+	// Put applies an object so that it goes when the arm ends. With no namespace, it gets the arm's.
 	Put(ctx context.Context, object *unstructured.Unstructured) error
-	// Object fetches an object that the arm may change.
-	Object(ctx context.Context, kind, name string) (*unstructured.Unstructured, error)
+	// Claim is called before an object is changed. It fails if other arms depend on that object.
+	Claim(ctx context.Context, object *unstructured.Unstructured) error
 	// ConfigureKueue restarts Kueue with other settings, until the sandbox is released.
 	ConfigureKueue(ctx context.Context, settings KueueSettings) error
 	// KillNode pulls a worker's network and power, and BootNode starts it again.
@@ -84,7 +84,27 @@ type Cluster interface {
 	BootNode(ctx context.Context, name string) error
 	// Snapshot notes a node's state before a user's own command runs on it, so that Release can restore it.
 	Snapshot(ctx context.Context, node Node) error
+	// ControlPlane is for an arm that has the whole lab.
+	ControlPlane() (ControlPlane, error)
 }
+
+// A ControlPlane is what the arms of a cluster otherwise share.
+type ControlPlane interface {
+	Node() Node
+	// PodRange has the address of every pod.
+	PodRange() string
+	// ExpectOutage says that the API server will be out of reach on purpose, until ended is called.
+	ExpectOutage() (ended func())
+	// AwaitAPI returns once the API server takes writes.
+	AwaitAPI(ctx context.Context) error
+	// AwaitWebhooks returns once Kueue's and JobSet's answer.
+	AwaitWebhooks(ctx context.Context) error
+	// SaveLogs keeps the controllers' logs so far, since a pod's go with it.
+	SaveLogs(ctx context.Context) error
+}
+
+// ErrOutage is an Observer's answer while the API server is out of reach on purpose.
+var ErrOutage = errors.New("the API server is away")
 
 // PoolLabel is on an arm's nodes and its namespace, with the arm's id as its
 // value. Neither says what the arm is, so evidence gives nothing away.
@@ -107,6 +127,9 @@ type Observer interface {
 // A Reading is a sandbox at one moment.
 type Reading struct {
 	Evidence *evidence.Set
+	Objects  evidence.Objects
+	// NeverServed lists the kinds of Objects that the API has not had so far.
+	NeverServed []evidence.Kind
 	// AsOf is when the slowest source last answered. Time counts as observed only as this advances.
 	AsOf time.Time
 	// Diagnosed is set where the detectors run on the lab's own hosts. Findings then has what they reported.

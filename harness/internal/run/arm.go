@@ -56,7 +56,7 @@ func (r *runner) conduct(ctx context.Context, j *job, sandbox lab.Sandbox) error
 	record(history.Entry{Began: declarations(arm, bindings)})
 
 	// Watching outlasts an interruption, since a step's `undo` may wait on a condition.
-	observer, err := sandbox.Observe(context.WithoutCancel(ctx), r.armDir(j), record)
+	observer, err := sandbox.Observe(context.WithoutCancel(ctx), r.armDir(j), arm.Kinds, record)
 	if err != nil {
 		return err
 	}

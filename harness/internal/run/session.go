@@ -54,7 +54,7 @@ func OpenSession(ctx context.Context, wanted *scenario.KindLab, thresholds detec
 
 	lasting := context.WithoutCancel(ctx)
 	unrecorded := func(history.Entry) {}
-	observer, err := sandbox.Observe(lasting, options.Out, unrecorded)
+	observer, err := sandbox.Observe(lasting, options.Out, nil, unrecorded)
 	if err != nil {
 		return nil, err
 	}

@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"github.com/wedge/wedge/harness/internal/detect"
+	"github.com/wedge/wedge/harness/internal/evidence"
+	"github.com/wedge/wedge/harness/internal/scenario/condition"
 )
 
 // Kind is an arm's part in the experiment.
@@ -46,6 +48,8 @@ type Arm struct {
 	Harm      *Test
 
 	Let       Lets
+	Env       *condition.Env
+	Kinds     []evidence.Kind
 	Detectors []Detector
 	// Unaffected is set in a fault arm whose releases do not have the bug.
 	Unaffected bool
@@ -64,7 +68,8 @@ func (a Arm) Broken() bool {
 
 // Exclusive tells whether the arm changes what other arms share.
 func (a Arm) Exclusive() bool {
-	return anyStep(a.Steps(), func(s Step) bool { return s.Args.Verb().Exclusive })
+	asked := a.Lab.Kind != nil && a.Lab.Kind.Exclusive
+	return asked || anyStep(a.Steps(), func(s Step) bool { return s.Args.Verb().Exclusive })
 }
 
 // Steps lists those of every phase.
@@ -115,7 +120,7 @@ func (s *Spec) arms() []Arm {
 		Name: "fault", Kind: FaultArm, Summary: s.Summary, Lab: s.Lab, Thresholds: s.Thresholds.over(detect.DefaultThresholds()),
 		Given: s.Given, When: s.When, Symptom: s.Symptom, Healthy: s.Healthy, Expectations: s.Expectations,
 		Recovered: s.Recovered, Harm: s.Harm, Let: s.Let, Detectors: s.Detectors,
-		Fault: "fault", Invariants: s.Invariants, StrictFindings: s.StrictFindings,
+		Fault: "fault", Invariants: s.Invariants, StrictFindings: s.StrictFindings, Env: s.Env, Kinds: s.Kinds,
 	}
 	control := fault
 	control.Name, control.Kind, control.Params = "control", ControlArm, s.Control.Params

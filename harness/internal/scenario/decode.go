@@ -11,6 +11,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/wedge/wedge/harness/internal/evidence"
 	"github.com/wedge/wedge/harness/internal/scenario/condition"
 	"github.com/wedge/wedge/harness/internal/scenario/yamlfile"
 	"github.com/wedge/wedge/harness/internal/util/suggest"
@@ -32,6 +33,8 @@ type decoder struct {
 	// What expressions may read.
 	paramsOnly, state *condition.Env
 	problems          []error
+	// kinds are those that expressions have asked for.
+	kinds []evidence.Kind
 }
 
 // A checker has rules that span its fields. It is asked once they have all been read.

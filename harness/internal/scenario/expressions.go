@@ -35,20 +35,38 @@ type (
 func (v *Test) read(d *decoder, node *yaml.Node) (err error) {
 	v.At = Place{File: d.file, Line: node.Line}
 	v.Expr, err = d.state.CompileTest(node.Value)
-	return err
+	if err != nil {
+		return err
+	}
+	return d.watchKindsOf(v.Expr)
 }
 
 func (v *Expression) read(d *decoder, node *yaml.Node) (err error) {
 	v.Expr, err = d.state.Compile(node.Value)
-	return err
+	if err != nil {
+		return err
+	}
+	return d.watchKindsOf(v.Expr)
 }
 
 func (v *FindingTest) read(d *decoder, node *yaml.Node) error {
 	env, err := d.state.WithFinding()
-	if err == nil {
-		v.Expr, err = env.CompileTest(node.Value)
+	if err != nil {
+		return err
 	}
-	return err
+	v.Expr, err = env.CompileTest(node.Value)
+	if err != nil {
+		return err
+	}
+	return d.watchKindsOf(v.Expr)
+}
+
+func (d *decoder) watchKindsOf(expr *condition.Expr) error {
+	if d.batch && len(expr.Kinds()) > 0 {
+		return errors.New("objects() needs a kind lab; here, read slurmNodes, slurmJobs or condorJobs")
+	}
+	d.kinds = append(d.kinds, expr.Kinds()...)
+	return nil
 }
 
 func (v *ParamTest) read(d *decoder, node *yaml.Node) error {

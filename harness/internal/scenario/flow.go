@@ -82,7 +82,7 @@ func (*Sequence) Verb() Verb                   { return Verb{Name: "sequence", T
 func (s *Sequence) Inner() []Step              { return *s }
 func (*Sequence) WithInner(steps []Step) Block { return new(Sequence(steps)) }
 
-// Apply creates or updates objects, in the arm's namespace. A plain value is the file.
+// Apply creates or updates objects, and waits until a CRD is established. A plain value is the file.
 type Apply struct {
 	// A path from the scenario's folder, or `builtin:PATH` for a file of fixtures/.
 	File string `json:"file,omitempty"`
@@ -90,6 +90,8 @@ type Apply struct {
 	With Params `json:"with,omitempty"`
 	// Objects written in place.
 	Objects []Raw `json:"objects,omitempty"`
+	// The namespace of those that have one; the arm's own unless set. Another gives the arm the whole lab.
+	Namespace Name `json:"namespace,omitempty"`
 }
 
-func (*Apply) Verb() Verb { return Verb{Name: "apply"} }
+func (a *Apply) Verb() Verb { return Verb{Name: "apply", Exclusive: a.Namespace != ""} }

@@ -242,6 +242,8 @@ func (doc *Document) decode(overrides Params, bindings Bindings) (s Scenario, er
 	if len(d.problems) > 0 {
 		return s, errors.Join(slices.CompactFunc(d.problems, func(a, b error) bool { return a.Error() == b.Error() })...)
 	}
+	s.Spec.Env = d.state
+	s.Spec.Kinds = d.kinds
 	if kind := s.Spec.Lab.Kind; kind != nil {
 		kind.Versions = doc.versions.Over(kind.Versions.Over(versions.Default()))
 		if len(doc.checkouts) > 0 {

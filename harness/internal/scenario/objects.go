@@ -45,7 +45,7 @@ func (d *decoder) checkObject(node *yaml.Node) {
 		d.fail(node, errors.New("an object needs apiVersion, kind and metadata.name"))
 	}
 	if key, namespace := yamlfile.Entry(node, "metadata", "namespace"); key != nil && namespace.Value != d.bindings.ID {
-		d.fail(key, fmt.Errorf("each arm has its own namespace, so %q cannot be used; remove this line", namespace.Value))
+		d.fail(key, fmt.Errorf("each arm has its own namespace, so %q cannot be used here; remove this line, or move it to the step's `apply`", namespace.Value))
 	}
 }
 

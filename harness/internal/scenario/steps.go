@@ -97,6 +97,9 @@ func (s *Step) check(d *decoder, node *yaml.Node) {
 		inAnyLab := verbNames(func(v Verb) bool { return v.AnyLab })
 		d.failAt(node, s.Verb, fmt.Errorf("%s needs a kind lab; this one takes: %s", s.Verb, strings.Join(inAnyLab, ", ")))
 	}
+	if s.For == 0 && s.Args.Verb().Timed {
+		d.failAt(node, s.Verb, fmt.Errorf("no condition can be read during %s; say how long it lasts, such as `for: 20s`", s.Verb))
+	}
 	if s.For > 0 && !s.Held() {
 		d.failAt(node, "for", fmt.Errorf("%s is not a held fault, so there is nothing to release; remove `for`, or give the step an `undo`", s.Verb))
 	}

@@ -3,6 +3,8 @@
 package scenario
 
 import (
+	"github.com/wedge/wedge/harness/internal/evidence"
+	"github.com/wedge/wedge/harness/internal/scenario/condition"
 	"github.com/wedge/wedge/harness/internal/scenario/versions"
 	"github.com/wedge/wedge/harness/internal/scenario/yamlfile"
 )
@@ -71,6 +73,10 @@ type Spec struct {
 	Remedies []Remedy `json:"remedies,omitempty"`
 	// One arm each: the fault, with a fix in place.
 	Preventions []Prevention `json:"preventions,omitempty"`
+
+	// Env has the names that its expressions may use, and Kinds is what they ask for with objects().
+	Env   *condition.Env  `json:"-"`
+	Kinds []evidence.Kind `json:"-"`
 }
 
 // A Lab is where the scenario runs. Give exactly one kind.
@@ -101,6 +107,8 @@ type KindLab struct {
 	// How many nodes each arm has to itself. A scenario calls them worker-1, worker-2 and so on.
 	Workers Count `json:"workers"`
 	GPUs    GPUs  `json:"gpus,omitempty"`
+	// Each arm has the whole lab to itself, and may change what arms otherwise share. Faults on the control plane imply it.
+	Exclusive bool `json:"exclusive,omitempty"`
 	// Labels for each worker, by its name in the scenario.
 	Labels map[string]map[string]string `json:"labels,omitempty"`
 	// Releases such as v0.19.1, and images of your own to run with those releases' manifests. `--set kueue=...` and the like override them.

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"go.yaml.in/yaml/v3"
+	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/wedge/wedge/fakegpu"
@@ -128,6 +129,17 @@ func (v *Object) read(_ *decoder, node *yaml.Node) error {
 	*v = Object(node.Value)
 	if kind, name := v.Split(); kind == "" || name == "" || strings.Contains(name, "/") {
 		return fmt.Errorf("%q does not name an object; write KIND/NAME, such as job/train", node.Value)
+	}
+	return nil
+}
+
+// A FieldSelector is a Kubernetes field selector.
+type FieldSelector string
+
+func (v *FieldSelector) read(_ *decoder, node *yaml.Node) error {
+	*v = FieldSelector(node.Value)
+	if _, err := fields.ParseSelector(node.Value); err != nil {
+		return fmt.Errorf("%q is not a field selector such as status.phase=Failed: %w", node.Value, err)
 	}
 	return nil
 }

@@ -24,6 +24,8 @@ type Verb struct {
 	AnyLab bool
 	// Held is set if its effect lasts until it is released.
 	Held bool
+	// Timed is set if nothing can be observed while it is held, so that only `for` can end it.
+	Timed bool
 	// Checks is set if it is an expectation when it stands under `then`.
 	Checks bool
 	// Exclusive is set if it changes what all arms share, so that its arm needs the whole lab.

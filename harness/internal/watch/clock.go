@@ -2,10 +2,12 @@ package watch
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/wedge/wedge/harness/internal/lab"
 	"github.com/wedge/wedge/harness/internal/util/timescale"
@@ -38,10 +40,19 @@ func (c *observedClock) add(reading lab.Reading) {
 func fingerprint(reading lab.Reading) string {
 	set := reading.Evidence
 	text := versions(set.Pods) + versions(set.Jobs) + versions(set.JobSets) + versions(set.Workloads) + versions(set.LocalQueues)
+	var further []string
+	for _, objects := range reading.Objects {
+		further = append(further, versions(slices.DeleteFunc(slices.Clone(objects), neverRests)))
+	}
+	text += strings.Join(slices.Sorted(slices.Values(further)), "")
 	if set.Slurm != nil {
 		text += fmt.Sprint(set.Slurm.Nodes, set.Slurm.Jobs)
 	}
 	return text + fmt.Sprint(set.CondorJobs)
+}
+
+func neverRests(object *unstructured.Unstructured) bool {
+	return slices.Contains([]string{"Event", "Lease", "Node"}, object.GetKind())
 }
 
 func versions[T metav1.Object](objects []T) string {

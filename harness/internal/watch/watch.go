@@ -40,7 +40,9 @@ type Observation struct {
 	Quiet    time.Duration
 	Evidence detect.Input
 	Input    condition.Input
-	Findings []detect.Finding
+	// NeverServed lists the kinds that conditions ask for, and the API has not had so far.
+	NeverServed []evidence.Kind
+	Findings    []detect.Finding
 	// Symptom is set from the moment it has held for its time, even if it ends later.
 	Symptom *Appearance
 	// Showing tells whether the symptom's condition holds in this look.
@@ -133,6 +135,11 @@ func (w *Watcher) take(ctx context.Context) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	reading, err := w.Read()
+	if errors.Is(err, lab.ErrOutage) {
+		// This gap is the fault's own. Its time is not observed, and no wait ends in it.
+		w.clock.advanced = time.Now()
+		err = collect.ErrSilent
+	}
 	if err == nil {
 		w.clock.add(reading)
 	}
@@ -152,11 +159,12 @@ func (w *Watcher) take(ctx context.Context) {
 func (w *Watcher) look(reading lab.Reading) error {
 	now := time.Now()
 	o := &Observation{
-		Time:     now,
-		Observed: w.clock.observed,
-		Quiet:    w.clock.observed - w.clock.lastChange,
-		Evidence: detect.Input{Set: reading.Evidence, Now: now, Thresholds: w.Thresholds},
-		Input:    condition.Input{State: condition.View(reading.Evidence, now), Remembered: w.remembered},
+		Time:        now,
+		Observed:    w.clock.observed,
+		Quiet:       w.clock.observed - w.clock.lastChange,
+		Evidence:    detect.Input{Set: reading.Evidence, Now: now, Thresholds: w.Thresholds},
+		Input:       condition.Input{State: condition.View(reading.Evidence, now), Objects: reading.Objects, Remembered: w.remembered},
+		NeverServed: reading.NeverServed,
 	}
 	if !w.blind {
 		if err := w.detect(o, reading); err != nil {

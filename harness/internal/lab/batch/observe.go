@@ -55,7 +55,7 @@ type Observer struct {
 }
 
 // Observe starts to read.
-func (s *Sandbox) Observe(ctx context.Context, _ string, record history.Recorder) (lab.Observer, error) {
+func (s *Sandbox) Observe(ctx context.Context, _ string, _ []evidence.Kind, record history.Recorder) (lab.Observer, error) {
 	o := &Observer{record: record, readings: map[string]reading{}}
 	ctx, o.stop = context.WithCancel(ctx)
 	o.ask(ctx, "the scheduler", s.hosts[0], s.scheduler.readQueue)

@@ -21,6 +21,7 @@ import (
 	"strings"
 
 	"github.com/wedge/wedge/harness/internal/agent/nodeops"
+	"github.com/wedge/wedge/harness/internal/evidence"
 	"github.com/wedge/wedge/harness/internal/lab"
 	"github.com/wedge/wedge/harness/internal/remedy"
 	"github.com/wedge/wedge/harness/internal/scenario"
@@ -64,7 +65,7 @@ func (*sandbox) Cluster() lab.Cluster                      { return nil }
 func (s *sandbox) Workers() []lab.Node                     { return []lab.Node{node{worker, &s.scheduler}} }
 func (s *sandbox) Node(name string) (lab.Node, error)      { return node{name, &s.scheduler}, nil }
 
-func (s *sandbox) Observe(context.Context, string, history.Recorder) (lab.Observer, error) {
+func (s *sandbox) Observe(context.Context, string, []evidence.Kind, history.Recorder) (lab.Observer, error) {
 	return &s.scheduler, nil
 }
 

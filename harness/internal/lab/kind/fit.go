@@ -53,10 +53,9 @@ func (l *Lab) fitNodes(ctx context.Context) error {
 		func() error { return l.awaitAPIService(ctx) },
 		func() error { return l.givePodRange(ctx, l.ControlPlane()) },
 		func() error { return l.addRoutes(ctx, l.ControlPlane()) })
+	inTurn(func() error { return l.copyAgent(ctx, l.ControlPlane()) })
 	for _, node := range l.pool.nodes {
-		inTurn(func() error {
-			return docker.Command("cp", l.Images.AgentDir+"/.", node.Name()+":"+nodeops.Home).Do(ctx)
-		},
+		inTurn(func() error { return l.copyAgent(ctx, node.Name()) },
 			func() error { return load(ctx, node.Name(), forWorkers) }, connected,
 			func() error { return l.givePodRange(ctx, node.Name()) },
 			func() error { return l.fitGPUs(ctx, node, defaultGPUs) },
@@ -84,6 +83,10 @@ func (l *Lab) archives(ctx context.Context) (forControlPlane, forWorkers []strin
 		}
 	}
 	return forControlPlane, forWorkers, nil
+}
+
+func (l *Lab) copyAgent(ctx context.Context, node string) error {
+	return docker.Command("cp", l.Images.AgentDir+"/.", node+":"+nodeops.Home).Do(ctx)
 }
 
 // connectEarly returns once kind has applied its last manifest, which Kueue's webhook would refuse while Kueue is starting.

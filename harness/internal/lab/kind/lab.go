@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"reflect"
 	"slices"
+	"sync"
 	"time"
 
 	"sigs.k8s.io/kind/pkg/cluster"
@@ -72,6 +73,7 @@ type Lab struct {
 	additions Additions
 	log       *progress.Log
 	pool      *pool
+	saving    sync.Mutex
 }
 
 // Open returns a warm lab that fits, or else starts one. It first removes any that a killed run left.
@@ -176,6 +178,14 @@ func (l *Lab) resume(ctx context.Context) error {
 		return err
 	}
 	return l.awaitReady(ctx)
+}
+
+// discard marks the lab as one that no later run may use.
+func (l *Lab) discard() error {
+	l.saving.Lock()
+	defer l.saving.Unlock()
+	l.Kept = false
+	return l.Save()
 }
 
 // Close removes the lab, unless it is kept and still clean.

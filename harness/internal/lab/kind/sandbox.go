@@ -6,11 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"os"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -24,11 +23,8 @@ import (
 	"github.com/wedge/wedge/harness/internal/scenario"
 	"github.com/wedge/wedge/harness/internal/scenario/versions"
 	"github.com/wedge/wedge/harness/internal/util/await"
-	"github.com/wedge/wedge/harness/internal/util/timescale"
 	"github.com/wedge/wedge/harness/internal/verdict/history"
 )
-
-const journalTime = 15 * time.Second
 
 var sandboxName = regexp.MustCompile(`^team-[a-z2-7]{6}$`)
 
@@ -39,11 +35,15 @@ type Sandbox struct {
 	id      string
 	workers []*lab.Container
 	// borrowed is every worker of the lab, if the arm has it to itself.
-	borrowed []*lab.Container
+	borrowed  []*lab.Container
+	exclusive bool
 
 	started   time.Time
 	gpus      nodeops.GPUs
 	namespace *corev1.Namespace
+	logDir    string
+	// outages counts the faults that keep the API server away.
+	outages atomic.Int32
 }
 
 // Reserve waits until enough workers are free.
@@ -61,7 +61,7 @@ func (l *Lab) Lend(ctx context.Context, workers int, exclusive bool) (lab.Sandbo
 	if err != nil {
 		return nil, err
 	}
-	return &Sandbox{cluster: l, id: lab.RandomName("team-"), workers: borrowed[:workers], borrowed: borrowed}, nil
+	return &Sandbox{cluster: l, id: lab.RandomName("team-"), workers: borrowed[:workers], borrowed: borrowed, exclusive: exclusive}, nil
 }
 
 func (s *Sandbox) Cluster() lab.Cluster { return s }
@@ -173,13 +173,19 @@ func (s *Sandbox) Release(ctx context.Context, dir string, ending lab.Ending) er
 	defer giveBack()
 	ctx, cancel := lab.CleanUpContext(ctx)
 	defer cancel()
-	unsaved := s.saveJournals(ctx, dir)
+	var unsaved error
+	if dir != "" {
+		unsaved = s.saveLogs(ctx, dir)
+	}
 	if s.namespace == nil || ending == lab.Keep || ending == lab.Abandon && !s.cluster.Kept {
 		return unsaved
 	}
 	err := s.sweep(ctx)
 	if err == nil {
-		giveBack()
+		// The next arm must not meet the CRDs, webhooks or other namespaces of one that had the whole lab.
+		if !s.exclusive {
+			giveBack()
+		}
 		err = s.cluster.awaitObjectsGone(ctx, s.namespace)
 	}
 	if err != nil {
@@ -191,26 +197,12 @@ func (s *Sandbox) Release(ctx context.Context, dir string, ending lab.Ending) er
 
 func (s *Sandbox) sweep(ctx context.Context) error {
 	if s.hasWholeLab() {
+		if err := s.cluster.replaceRestartedControllers(ctx); err != nil {
+			return err
+		}
 		if err := s.cluster.configureKueue(ctx, lab.KueueSettings{}); err != nil {
 			return err
 		}
 	}
 	return s.cluster.sweep(ctx, s.id, s.workers)
-}
-
-func (s *Sandbox) saveJournals(ctx context.Context, dir string) (err error) {
-	if dir == "" {
-		return nil
-	}
-	ctx, cancel := context.WithTimeout(ctx, timescale.Of(journalTime))
-	defer cancel()
-	since := fmt.Sprintf("--since=@%d", s.started.Unix())
-	for _, node := range s.workers {
-		// A node that is down has no journal to give, and the verdict does not rest on it.
-		journal, unread := node.Exec("journalctl", "--unit", "kubelet", "--no-pager", "--output", "short-iso", since).Run(ctx)
-		if unread == nil {
-			err = errors.Join(err, os.WriteFile(filepath.Join(dir, "kubelet-"+node.Name()+".log"), []byte(journal+"\n"), 0o644))
-		}
-	}
-	return err
 }

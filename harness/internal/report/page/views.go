@@ -169,8 +169,12 @@ func (a *arm) Observed() []string {
 	var findings []string
 	for _, f := range a.Findings {
 		name := findingName(f.ID, f.Cause)
-		if a.ran() && !coveredBy(a.Timeline.Began.Expected, f) {
-			name += map[bool]string{true: " (allowed)", false: " (false alarm)"}[coveredBy(a.Timeline.Began.Allowed, f)]
+		switch {
+		case !a.ran() || coveredBy(a.Timeline.Began.Expected, f):
+		case a.Timeline.Began.FalseAlarm(f):
+			name += " (false alarm)"
+		default:
+			name += " (allowed)"
 		}
 		findings = append(findings, name)
 	}

@@ -12,12 +12,13 @@ import (
 	"strings"
 	"sync"
 
-	"cel.dev/cel-go/cel"
-	"cel.dev/cel-go/common/types"
-	"cel.dev/cel-go/common/types/ref"
-	"cel.dev/cel-go/ext"
+	"github.com/google/cel-go/cel"
+	"github.com/google/cel-go/common/types"
+	"github.com/google/cel-go/common/types/ref"
+	"github.com/google/cel-go/ext"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/version"
+	"k8s.io/apiserver/pkg/cel/library"
 
 	"github.com/wedge/wedge/harness/internal/util/suggest"
 )
@@ -34,6 +35,7 @@ var baseEnv = sync.OnceValues(func() (*cel.Env, error) {
 	options := []cel.EnvOption{
 		ext.NativeTypes(reflect.TypeFor[State](), reflect.TypeFor[Finding](), ext.ParseStructTags(true)),
 		ext.Strings(), ext.Lists(), ext.Sets(), cel.OptionalTypes(), cel.EnableMacroCallTracking(), cel.ExtendedValidations(),
+		library.Lists(), library.Quantity(), library.Regex(),
 	}
 	var overloads []cel.FunctionOpt
 	for _, view := range []reflect.Type{reflect.TypeFor[Pod](), reflect.TypeFor[Job](), reflect.TypeFor[JobSet](), reflect.TypeFor[Workload](), reflect.TypeFor[Node]()} {
@@ -115,7 +117,7 @@ func (e *Env) with(variables ...cel.EnvOption) (*Env, error) {
 
 // WithState adds the lab's state, and remembered.NAME for each name.
 func (e *Env) WithState(remembered []string) (*Env, error) {
-	var variables []cel.EnvOption
+	variables := objectsOptions()
 	for field := range reflect.TypeFor[State]().Fields() {
 		variables = append(variables, cel.Variable(field.Tag.Get("cel"), cel.ListType(objectType(field.Type.Elem()))))
 	}
@@ -208,7 +210,7 @@ func (e *Env) suggestFix(message, rest string) string {
 	}
 	base, _ := baseEnv()
 	builtIn := (&Env{cel: base}).variables()
-	return suggest.Unknown("name", match[1], slices.DeleteFunc(e.variables(), func(n string) bool { return slices.Contains(builtIn, n) })).Error()
+	return suggest.Unknown("name", match[1], slices.DeleteFunc(e.variables(), func(n string) bool { return slices.Contains(builtIn, n) || n == objectsVariable })).Error()
 }
 
 func fieldNames(views ...reflect.Type) (names []string) {

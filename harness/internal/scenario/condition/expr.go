@@ -6,11 +6,12 @@ import (
 	"slices"
 	"strings"
 
-	"cel.dev/cel-go/cel"
-	celast "cel.dev/cel-go/common/ast"
-	"cel.dev/cel-go/common/operators"
-	"cel.dev/cel-go/common/types"
-	"cel.dev/cel-go/common/types/traits"
+	"github.com/google/cel-go/cel"
+	celast "github.com/google/cel-go/common/ast"
+	"github.com/google/cel-go/common/operators"
+	"github.com/google/cel-go/common/types"
+
+	"github.com/wedge/wedge/harness/internal/evidence"
 )
 
 // An Expr is a checked expression.
@@ -25,6 +26,7 @@ type Expr struct {
 // Input is what an expression is evaluated on.
 type Input struct {
 	State      *State
+	Objects    evidence.Objects
 	Remembered map[string]Value
 	Finding    *Finding
 }
@@ -52,6 +54,9 @@ func (a activation) ResolveName(name string) (any, bool) {
 			return value, true
 		}
 		return types.NewErr("no remember step has set %q yet", key), true
+	}
+	if name == objectsVariable {
+		return objectsValue(a.Objects), true
 	}
 	if name == findingVariable && a.Finding != nil {
 		return *a.Finding, true
@@ -141,26 +146,4 @@ func (x *Expr) operands(e celast.Expr, in Input) (seen []string) {
 func (x *Expr) part(e celast.Expr, in Input) (text string, value Value) {
 	text = x.unparse(e)
 	return text, x.evaluate(text, in)
-}
-
-const mostShown = 8
-
-// Show prints a value briefly.
-func Show(value Value) string {
-	list, ok := value.(traits.Lister)
-	if !ok {
-		if value.Type() == types.StringType {
-			return fmt.Sprintf("%.200q", value.Value())
-		}
-		return fmt.Sprintf("%.200s", fmt.Sprint(value.Value()))
-	}
-	var items []string
-	for it := list.Iterator(); it.HasNext() == types.True; {
-		if len(items) == mostShown {
-			items = append(items, fmt.Sprintf("... %v in all", list.Size()))
-			break
-		}
-		items = append(items, Show(it.Next()))
-	}
-	return "[" + strings.Join(items, ", ") + "]"
 }

@@ -4,11 +4,11 @@ import (
 	"fmt"
 	"slices"
 
-	celast "cel.dev/cel-go/common/ast"
-	"cel.dev/cel-go/common/operators"
-	"cel.dev/cel-go/common/types"
-	"cel.dev/cel-go/common/types/traits"
-	"cel.dev/cel-go/parser"
+	celast "github.com/google/cel-go/common/ast"
+	"github.com/google/cel-go/common/operators"
+	"github.com/google/cel-go/common/types"
+	"github.com/google/cel-go/common/types/traits"
+	"github.com/google/cel-go/parser"
 )
 
 // Constant tells whether the expression has its value without a look at the lab.
