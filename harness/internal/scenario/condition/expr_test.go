@@ -65,7 +65,7 @@ func TestExplainShowsTheValuesOfThePartsThatFail(t *testing.T) {
 	env, input := fixture()
 	for source, want := range map[string]string{
 		"size(pods) == 3 && size(working) == params.n": "size(working) was 1; params.n was 2",
-		`pods.all(p, p.ready)`:                         "pods was [old (Running, overdue by 20s), busy (Running, ready), quiet (Running, ready)]",
+		`pods.all(p, p.ready)`:                         "pods.filter(p, !(p.ready)) was [old (Running, overdue by 20s)]",
 		"jobsets[0].restarts > 0":                      "it could not be evaluated",
 	} {
 		if got := must(env.CompileTest(source)).Explain(input); !strings.HasPrefix(got, want) {
