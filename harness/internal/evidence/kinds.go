@@ -1,6 +1,7 @@
 package evidence
 
 import (
+	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -17,3 +18,8 @@ func (k Kind) String() string { return strings.TrimSpace(k.APIVersion + " " + k.
 
 // Objects are as the API gives them, oldest first. Conditions read them; detectors read a Set.
 type Objects map[Kind][]*unstructured.Unstructured
+
+// SortedKinds has each once.
+func SortedKinds(kinds []Kind) []Kind {
+	return slices.Compact(slices.SortedFunc(slices.Values(kinds), func(a, b Kind) int { return strings.Compare(a.String(), b.String()) }))
+}

@@ -15,6 +15,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/wedge/wedge/harness/internal/evidence"
 	"github.com/wedge/wedge/harness/internal/scenario/versions"
 	"github.com/wedge/wedge/harness/internal/scenario/yamlfile"
 	"github.com/wedge/wedge/harness/internal/util/suggest"
@@ -243,7 +244,7 @@ func (doc *Document) decode(overrides Params, bindings Bindings) (s Scenario, er
 		return s, errors.Join(slices.CompactFunc(d.problems, func(a, b error) bool { return a.Error() == b.Error() })...)
 	}
 	s.Spec.Env = d.state
-	s.Spec.Kinds = d.kinds
+	s.Spec.Kinds = evidence.SortedKinds(d.kinds)
 	if kind := s.Spec.Lab.Kind; kind != nil {
 		kind.Versions = doc.versions.Over(kind.Versions.Over(versions.Default()))
 		if len(doc.checkouts) > 0 {

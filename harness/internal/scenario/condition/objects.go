@@ -4,8 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
-	"slices"
-	"strings"
 
 	"github.com/google/cel-go/cel"
 	celast "github.com/google/cel-go/common/ast"
@@ -74,8 +72,7 @@ func (x *Expr) Kinds() (kinds []evidence.Kind) {
 			kinds = append(kinds, kind)
 		}
 	}
-	slices.SortFunc(kinds, func(a, b evidence.Kind) int { return strings.Compare(a.String(), b.String()) })
-	return slices.Compact(kinds)
+	return evidence.SortedKinds(kinds)
 }
 
 func objectsValue(byKind evidence.Objects) Value {

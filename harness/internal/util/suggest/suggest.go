@@ -26,7 +26,8 @@ func Nearest(name string, valid []string) (nearest string, isClose bool) {
 // meant is stricter than Nearest with short names, any two of which are few letters apart.
 func meant(name string, valid []string) (string, bool) {
 	nearest, isClose := Nearest(name, valid)
-	return nearest, isClose && 2*distance(name, nearest) <= 1+max(len(name), len(nearest))
+	isMostOfIt := strings.HasPrefix(nearest, name) && 2*len(name) > len(nearest)
+	return nearest, isMostOfIt || isClose && 2*distance(name, nearest) <= 1+max(len(name), len(nearest))
 }
 
 // Hint returns an ending for a message, such as `; the nearest is "name"`, or nothing if no valid name is close.
