@@ -11,7 +11,7 @@ import (
 	"github.com/wedge/wedge/harness/internal/util/timescale"
 )
 
-func init() { register(&StopAPIServer{}, &RestartEtcd{}, &FillEtcd{}) }
+func init() { register(&StopAPIServer{}, &SlowAPIServer{}, &RestartEtcd{}, &FillEtcd{}) }
 
 // Kubelet runs a static pod for each file in manifests. A fault keeps the original in the folder above.
 const (
@@ -33,7 +33,7 @@ func (s *stepRun) onControlPlane() (lab.ControlPlane, target, error) {
 	for _, node := range s.Sandbox.Workers() {
 		node.Disturb()
 	}
-	return plane, target{name: "node/" + plane.Node().Name(), node: plane.Node()}, nil
+	return plane, nodeTarget(plane.Node()), nil
 }
 
 // StopAPIServer kills the API server, and keeps it away for the step's `for`. Nothing is observed meanwhile. Write it as `stopAPIServer: {}`.
@@ -60,6 +60,26 @@ func (*StopAPIServer) run(ctx context.Context, step *stepRun) error {
 		Check:  "! pgrep -x kube-apiserver",
 		Undo:   fmt.Sprintf("[ ! -e %[2]s ] || mv %[2]s %[1]s", live, kept),
 	})
+}
+
+// SlowAPIServer delays each packet that the API server sends to a pod, such as Kueue's. A plain value is the delay.
+type SlowAPIServer struct {
+	By scenario.Duration `json:"by"`
+}
+
+func (SlowAPIServer) ShortKey() string { return "by" }
+
+func (*SlowAPIServer) Verb() scenario.Verb {
+	return scenario.Verb{Name: "slowAPIServer", Held: true, Exclusive: true}
+}
+
+func (s *SlowAPIServer) run(ctx context.Context, step *stepRun) error {
+	plane, err := step.cluster().ControlPlane()
+	if err != nil {
+		return err
+	}
+	answersToPods := packetFilter{target: nodeTarget(plane.Node()), matches: []string{"tcp sport 6443 ip daddr " + plane.PodRange()}}
+	return step.treatPackets(ctx, treatment{delay: s.By.Scaled()}, answersToPods)
 }
 
 // RestartEtcd kills etcd, and waits until kubelet has brought it back and the API server takes writes. Write it as `restartEtcd: {}`.

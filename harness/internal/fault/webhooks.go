@@ -16,7 +16,7 @@ import (
 	"github.com/wedge/wedge/harness/internal/scenario"
 )
 
-func init() { register(&BlockWebhook{}) }
+func init() { register(&BlockWebhook{}, &SlowWebhook{}) }
 
 // BlockWebhook refuses the API server's connections to a controller's webhooks, while the controller runs on. A plain value is its name.
 type BlockWebhook struct{ Controller }
@@ -33,6 +33,30 @@ func (b *BlockWebhook) run(ctx context.Context, step *stepRun) error {
 		shell.Inject += fmt.Sprintf("\nif %s; then echo 'the webhook still answers'; exit 1; fi", connect)
 		return step.holdShell(ctx, t, shell)
 	})
+}
+
+// SlowWebhook delays each packet of the API server's calls to a controller's webhooks. A call must be made while it is held.
+type SlowWebhook struct {
+	// `kueue`, `jobset`, or the name of a Deployment that the scenario has installed.
+	Name scenario.Name     `json:"name"`
+	By   scenario.Duration `json:"by"`
+}
+
+func (*SlowWebhook) Verb() scenario.Verb {
+	return scenario.Verb{Name: "slowWebhook", Held: true, Exclusive: true}
+}
+
+func (s *SlowWebhook) run(ctx context.Context, step *stepRun) error {
+	var filter packetFilter
+	err := Controller{s.Name}.onWebhooks(ctx, step, func(t target, address netip.AddrPort) error {
+		filter.target = t
+		filter.matches = append(filter.matches, packetsTo(address))
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	return step.treatPackets(ctx, treatment{delay: s.By.Scaled()}, filter)
 }
 
 // packetsTo matches a service's connections, whose address has been translated by the time that a filter sees them.

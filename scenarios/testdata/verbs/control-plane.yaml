@@ -28,6 +28,19 @@ spec:
         - release: blockWebhook
         - wait: pods.exists(p, p.name.startsWith("replica") && p.ready)
 
+        - slowWebhook: {name: kueue, by: 2s}
+        - patch: {object: replicaset/replica, merge: {spec: {replicas: 2}}}
+        - stays: {that: 'size(pods.filter(p, p.name.startsWith("replica"))) == 1', for: 1500ms}
+        - release: slowWebhook
+        - wait: size(pods.filter(p, p.name.startsWith("replica") && p.ready)) == 2
+
+        - slowAPIServer: 3s
+        - apply: {file: "builtin:workloads/gpu-job.yaml", with: {name: late, gpus: 2}}
+        - stays: {that: '!workloads.exists(w, w.owner == "late")', for: 2s}
+        - release: slowAPIServer
+        - wait: workloads.exists(w, w.owner == "late")
+        - delete: {object: job/late}
+
         - killController: jobset
         - restartController: kueue
 

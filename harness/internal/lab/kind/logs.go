@@ -17,6 +17,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/wedge/wedge/harness/internal/collect"
+	"github.com/wedge/wedge/harness/internal/scenario/versions"
 	"github.com/wedge/wedge/harness/internal/util/timescale"
 )
 
@@ -75,11 +76,12 @@ func (s *Sandbox) saveLog(ctx context.Context, pod *corev1.Pod, container, conta
 
 // saveKueueConfiguration keeps the settings with which Kueue runs now, with its arguments in a comment.
 func (s *Sandbox) saveKueueConfiguration(ctx context.Context) error {
+	component, _ := versions.ComponentNamed("kueue")
 	var configuration corev1.ConfigMap
 	var deployment appsv1.Deployment
 	unread := errors.Join(
-		s.API().Get(ctx, client.ObjectKey{Namespace: kueueNamespace, Name: "kueue-manager-config"}, &configuration),
-		s.API().Get(ctx, client.ObjectKey{Namespace: kueueNamespace, Name: "kueue-controller-manager"}, &deployment))
+		s.API().Get(ctx, client.ObjectKey{Namespace: component.Namespace, Name: "kueue-manager-config"}, &configuration),
+		s.API().Get(ctx, client.ObjectKey{Namespace: component.Namespace, Name: component.Deployment}, &deployment))
 	text, malformed := yaml.JSONToYAML([]byte(configuration.Data[configKey]))
 	if unread == nil && malformed == nil {
 		arguments := strings.Join(deployment.Spec.Template.Spec.Containers[0].Args, " ")
