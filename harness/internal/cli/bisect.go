@@ -66,7 +66,8 @@ func (f *bisectFlags) run(cmd *cobra.Command, name string) error {
 		return err
 	}
 	if f.out == "" {
-		if trials.Options.Out, err = run.NewFolder(); err != nil {
+		trials.Options.Out, err = run.NewFolder()
+		if err != nil {
 			return inconclusive(err)
 		}
 	}

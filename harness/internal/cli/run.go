@@ -108,7 +108,8 @@ func runCommand() *cobra.Command {
 		case repeat < 1 || repeat > mostRepeats:
 			return fmt.Errorf("--repeat %d: give a number from 1 to %d", repeat, mostRepeats)
 		}
-		if options.Entries, err = lab.entries(names, matrix); err != nil {
+		options.Entries, err = lab.entries(names, matrix)
+		if err != nil {
 			return err
 		}
 		if err := options.Check(); err != nil {
@@ -117,7 +118,8 @@ func runCommand() *cobra.Command {
 		for _, entry := range options.Entries {
 			printWarnings(cmd, entry.Document)
 		}
-		if options.Entries, err = shardOf(run.Repeated(options.Entries, repeat), options.Shard); err != nil {
+		options.Entries, err = shardOf(run.Repeated(options.Entries, repeat), options.Shard)
+		if err != nil {
 			return err
 		}
 		if err := options.UseFolder(options.Out); err != nil {

@@ -38,7 +38,8 @@ func (x *experiment) run(ctx context.Context, observer lab.Observer) (err error)
 	ctx, abort := context.WithCancelCause(ctx)
 	defer abort(nil)
 	x.OnLapse = abort
-	if x.own, err = x.startDetectors(ctx); err != nil {
+	x.own, err = x.startDetectors(ctx)
+	if err != nil {
 		return err
 	}
 	config := watch.Config{Read: observer.Read, Own: x.own.Findings, Thresholds: x.Thresholds, Without: slices.Clone(x.without), Record: x.Record}

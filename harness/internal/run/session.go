@@ -45,7 +45,8 @@ func OpenSession(ctx context.Context, wanted *scenario.KindLab, thresholds detec
 	}
 	s.undo = append(s.undo, func(ctx context.Context) error { return sandbox.Release(ctx, "", lab.Abandon) })
 	s.Kubeconfig = l.Kubeconfig()
-	if s.Bindings, err = sandbox.Start(ctx); err != nil {
+	s.Bindings, err = sandbox.Start(ctx)
+	if err != nil {
 		return nil, err
 	}
 	if err := sandbox.Equip(ctx, scenario.Lab{Kind: wanted}); err != nil {

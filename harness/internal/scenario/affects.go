@@ -28,7 +28,8 @@ func (v *Range) read(d *decoder, node *yaml.Node) (err error) {
 	if d.batch {
 		return errors.New("only a kind lab has this component; use `if` with labVersion")
 	}
-	if v.Constraints, err = semver.NewConstraint(node.Value); err != nil {
+	v.Constraints, err = semver.NewConstraint(node.Value)
+	if err != nil {
 		return fmt.Errorf(`%q is not a range of releases; write it like ">= v0.17.0, < v0.19.1", with || between alternatives`, node.Value)
 	}
 	v.IncludePrerelease = true

@@ -92,10 +92,12 @@ func (d *decoder) declare(root *yaml.Node) (err error) {
 	for name, value := range d.params {
 		values[name] = value.cel()
 	}
-	if d.paramsOnly, err = condition.NewEnv(values, d.bindings.Version); err != nil {
+	d.paramsOnly, err = condition.NewEnv(values, d.bindings.Version)
+	if err != nil {
 		return err
 	}
-	if d.state, err = d.paramsOnly.WithState(rememberedIn(root, map[string]bool{})); err != nil {
+	d.state, err = d.paramsOnly.WithState(rememberedIn(root, map[string]bool{}))
+	if err != nil {
 		return err
 	}
 	_, lets := yamlfile.Entry(root, "spec", "let")
@@ -108,7 +110,8 @@ func (d *decoder) declare(root *yaml.Node) (err error) {
 			return errors.Join(d.problems...)
 		}
 		env, err := d.state.Let(name.Value, value.Expr)
-		if err = errors.Join(checkIdentifier(name.Value), err); err != nil {
+		err = errors.Join(checkIdentifier(name.Value), err)
+		if err != nil {
 			return d.errorAt(name, err)
 		}
 		d.state = env

@@ -22,9 +22,9 @@ func loadOwn(t *testing.T, files map[string]string, oldAndNew ...string) (*Docum
 	return Parse([]byte(strings.NewReplacer(oldAndNew...).Replace(string(text))), "s.yaml")
 }
 
-func TestMistakesInOwnToolsGetAPlaceAndAMend(t *testing.T) {
+func TestMistakesInOwnToolsGetAPlaceAndAFix(t *testing.T) {
 	files := map[string]string{"plain.sh": "true", "nodes.yaml": "nodes: [{role: worker}]", "slip.yaml": "featureGate: {}", "empty.yaml": "# nothing"}
-	for name, test := range map[string]struct{ old, new, line, mend string }{
+	for name, test := range map[string]struct{ old, new, line, fix string }{
 		"image of Kueue":    {"kueue:dev", "--help", "9", "not an image's name"},
 		"image":             {"team/trainer:v1", "-o x", "10", "not an image's name"},
 		"kind's nodes":      {"own/kind.yaml", "nodes.yaml", "11", "remove those keys"},
@@ -51,8 +51,8 @@ func TestMistakesInOwnToolsGetAPlaceAndAMend(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			_, err := loadOwn(t, files, test.old, test.new)
-			if err == nil || !strings.HasPrefix(err.Error(), "s.yaml:"+test.line+": ") || !strings.Contains(err.Error(), test.mend) {
-				t.Errorf("got %v\nwant s.yaml:%s: ... %s", err, test.line, test.mend)
+			if err == nil || !strings.HasPrefix(err.Error(), "s.yaml:"+test.line+": ") || !strings.Contains(err.Error(), test.fix) {
+				t.Errorf("got %v\nwant s.yaml:%s: ... %s", err, test.line, test.fix)
 			}
 		})
 	}

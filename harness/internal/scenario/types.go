@@ -216,7 +216,7 @@ type Remedy struct {
 	Summary string `json:"summary,omitempty"`
 	// A built-in remedy. Give this or steps.
 	Use RemedyID `json:"use,omitempty"`
-	// What to aim it at. Unless set, the subject of each finding that it treats.
+	// What to aim it at. Unless set, the subject of each finding that it is for.
 	Target *Target `json:"target,omitempty"`
 	// A remedy of your own.
 	Steps []Step `json:"steps,omitempty"`

@@ -92,7 +92,8 @@ func (node) Do(context.Context, nodeops.Action) error   { return errors.ErrUnsup
 
 func (n node) Shell(ctx context.Context, script string) (output string, status int, err error) {
 	for line := range strings.Lines(script) {
-		if status, err = n.scheduler.run(ctx, strings.Fields(line)); status != 0 || err != nil {
+		status, err = n.scheduler.run(ctx, strings.Fields(line))
+		if status != 0 || err != nil {
 			break
 		}
 	}

@@ -102,12 +102,14 @@ func Open(source Source, log *progress.Log) (*Store, error) {
 
 // Get makes sure that the engine has every image for these versions.
 func (s *Store) Get(ctx context.Context, v versions.Set) (set Set, err error) {
-	if set.AgentDir, err = s.Agent(ctx, true); err != nil {
+	set.AgentDir, err = s.Agent(ctx, true)
+	if err != nil {
 		return set, err
 	}
 	set.Components = map[string]Image{}
 	for _, c := range versions.Components() {
-		if set.Components[c.Name], err = s.Component(ctx, c, v); err != nil {
+		set.Components[c.Name], err = s.Component(ctx, c, v)
+		if err != nil {
 			return set, err
 		}
 	}
@@ -115,7 +117,8 @@ func (s *Store) Get(ctx context.Context, v versions.Set) (set Set, err error) {
 	if err != nil {
 		return set, err
 	}
-	if set.Node, err = s.get(ctx, s.nodeRecipe(v[versions.Kubernetes])); err != nil {
+	set.Node, err = s.get(ctx, s.nodeRecipe(v[versions.Kubernetes]))
+	if err != nil {
 		return set, err
 	}
 	set.Tools, err = s.tools(ctx, debian, set.AgentDir)

@@ -97,7 +97,8 @@ func (l *Lab) connectEarly(ctx context.Context) error {
 	if err := errors.Join(err, os.WriteFile(path, []byte(config), 0o600)); err != nil {
 		return err
 	}
-	if l.Kube, err = kube.Connect(path); err != nil {
+	l.Kube, err = kube.Connect(path)
+	if err != nil {
 		return err
 	}
 	return await.Until(ctx, startTime, "the control plane", func(ctx context.Context) error {

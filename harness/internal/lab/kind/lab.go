@@ -80,16 +80,19 @@ type Lab struct {
 func Open(ctx context.Context, spec Spec, log *progress.Log) (*Lab, error) {
 	l := &Lab{log: log, additions: spec.Additions}
 	var err error
-	if l.engine, err = docker.Find(ctx); err != nil {
+	l.engine, err = docker.Find(ctx)
+	if err != nil {
 		return nil, err
 	}
-	if l.store, err = images.Open(spec.Source, log); err != nil {
+	l.store, err = images.Open(spec.Source, log)
+	if err != nil {
 		return nil, err
 	}
 	if err := l.store.BuildCheckouts(ctx, spec.Checkouts); err != nil {
 		return nil, err
 	}
-	if l.manifests, err = l.store.Manifests(ctx, spec.Versions); err != nil {
+	l.manifests, err = l.store.Manifests(ctx, spec.Versions)
+	if err != nil {
 		return nil, err
 	}
 	set, err := l.store.Get(ctx, spec.Versions)
@@ -110,8 +113,9 @@ func Open(ctx context.Context, spec Spec, log *progress.Log) (*Lab, error) {
 		}
 		return l, nil
 	}
-	if l.Record, err = lab.NewRecord(lab.Record{Versions: spec.Versions, Workers: spec.Workers, Images: set, Additions: spec.Additions.Digest(),
-		Timers: Timers(), Starting: true}); err != nil {
+	l.Record, err = lab.NewRecord(lab.Record{Versions: spec.Versions, Workers: spec.Workers, Images: set, Additions: spec.Additions.Digest(),
+		Timers: Timers(), Starting: true})
+	if err != nil {
 		return nil, err
 	}
 	if err := l.create(ctx, spec.Images); err != nil {
