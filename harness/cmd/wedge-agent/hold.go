@@ -28,3 +28,14 @@ func holdCommand() *cobra.Command {
 		},
 	}
 }
+
+func loadCommand() *cobra.Command {
+	var threads, bytes int
+	cmd := &cobra.Command{
+		Use: inject.LoadCommand, Hidden: true, Args: cobra.NoArgs,
+		RunE: func(*cobra.Command, []string) error { return inject.RunLoad(threads, bytes, os.Stdin, os.Stdout) },
+	}
+	cmd.Flags().IntVar(&threads, "threads", 0, "how many threads to keep busy")
+	cmd.Flags().IntVar(&bytes, "bytes", 0, "how much memory to take")
+	return cmd
+}

@@ -16,7 +16,7 @@ import (
 
 func main() {
 	root := &cobra.Command{Use: "wedge-agent", SilenceUsage: true, SilenceErrors: true}
-	root.AddCommand(commands.Watch(), commands.Statfs(), holdCommand(), etcdAlarmsCommand(), commands.Do(inject.Do),
+	root.AddCommand(commands.Watch(), commands.Statfs(), holdCommand(), loadCommand(), etcdAlarmsCommand(), commands.Do(inject.Do),
 		bucketfsCommand(), trainCommand(), smiCommand())
 	if filepath.Base(os.Args[0]) == "nvidia-smi" {
 		root.SetArgs(append([]string{"nvidia-smi"}, os.Args[1:]...))

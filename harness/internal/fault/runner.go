@@ -53,6 +53,8 @@ type Runner struct {
 	Record  history.Recorder
 	// OnLapse, if set, hears of a fault that has ended before it was released.
 	OnLapse func(error)
+	// IntendLoad, if set, hears that a fault keeps some threads busy until done is called.
+	IntendLoad func(threads int) (done func())
 
 	mu   sync.Mutex
 	held []*heldFault

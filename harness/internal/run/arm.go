@@ -61,7 +61,7 @@ func (r *runner) conduct(ctx context.Context, j *job, sandbox lab.Sandbox) error
 		return err
 	}
 	defer observer.Stop()
-	x := &experiment{Arm: arm, job: j, dir: r.armDir(j), without: r.Without, Runner: &fault.Runner{Sandbox: sandbox, Record: record}}
+	x := &experiment{Arm: arm, job: j, dir: r.armDir(j), without: r.Without, Runner: &fault.Runner{Sandbox: sandbox, Record: record, IntendLoad: r.host.IntendLoad}}
 	err = x.run(ctx, observer)
 
 	// With --without, the cause of a failure is known.

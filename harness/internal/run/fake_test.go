@@ -31,6 +31,7 @@ func (h fakeHost) open(context.Context, []*job) (lab.Lab, error) {
 	return fake.New(cmp.Or(h.room, 3)), nil
 }
 func (fakeHost) admit(context.Context) func()     { return func() {} }
+func (fakeHost) IntendLoad(int) func()            { return func() {} }
 func (h fakeHost) OverloadSince(time.Time) string { return h.overload }
 func (fakeHost) check(context.Context)            {}
 

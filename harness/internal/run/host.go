@@ -22,6 +22,8 @@ type host interface {
 	admit(ctx context.Context) (done func())
 	// OverloadSince describes an overload after start, or is empty.
 	OverloadSince(start time.Time) string
+	// IntendLoad keeps a fault's busy threads from counting as an overload, until done is called.
+	IntendLoad(threads int) (done func())
 	// check ends the run if the host has failed.
 	check(ctx context.Context)
 }

@@ -26,6 +26,8 @@ func Do(action nodeops.Action) error {
 		return crashFuse(*action.CrashFuse)
 	case action.Signal != nil:
 		return signal(*action.Signal)
+	case action.OOMKill != nil:
+		return oomKill(*action.OOMKill)
 	case action.InstallGPUs != nil:
 		node, err := os.Hostname()
 		if err != nil {

@@ -48,6 +48,10 @@ func inject(fault nodeops.Fault) (activeFault, error) {
 		return shellFault(*fault.Shell)
 	case fault.Delay != nil:
 		return delayPackets(*fault.Delay)
+	case fault.Load != nil:
+		return holdLoad(*fault.Load)
+	case fault.FillDisk != nil:
+		return fillDisk(*fault.FillDisk)
 	case fault.BusyMount != nil:
 		return busyMount(*fault.BusyMount)
 	case fault.Fuse != nil:

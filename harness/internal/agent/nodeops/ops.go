@@ -41,6 +41,8 @@ type Fault struct {
 	Freeze    *Pod       `json:"freeze,omitempty"`
 	Shell     *Shell     `json:"shell,omitempty"`
 	Delay     *Delay     `json:"delay,omitempty"`
+	Load      *Load      `json:"load,omitempty"`
+	FillDisk  *FillDisk  `json:"fillDisk,omitempty"`
 }
 
 // A Shell is a fault that shell commands cause and undo.
@@ -88,6 +90,7 @@ type Action struct {
 	RaiseXID    *XID        `json:"raiseXID,omitempty"`
 	ResetGPU    *int        `json:"resetGPU,omitempty"`
 	Signal      *Signal     `json:"signal,omitempty"`
+	OOMKill     *Pod        `json:"oomKill,omitempty"`
 	// UndoAbandoned undoes the faults whose agents have died.
 	UndoAbandoned bool   `json:"undoAbandoned,omitempty"`
 	Sweep         *Sweep `json:"sweep,omitempty"`

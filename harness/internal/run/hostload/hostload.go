@@ -20,22 +20,41 @@ const sampleEvery = 100 * time.Millisecond
 type level struct {
 	window      time.Duration
 	queue, idle float64
+	// sparesIntended is set if the load that faults make on purpose does not count.
+	sparesIntended bool
 }
 
 var (
-	full = level{3 * time.Second, 2, 0.15}
+	full = level{window: 3 * time.Second, queue: 2, idle: 0.15}
 	// Here kubelet takes seconds to start a hook or to stop a container.
-	overloaded = level{25 * time.Second, 12, 0.03}
+	overloaded = level{window: 25 * time.Second, queue: 12, idle: 0.03, sparesIntended: true}
 )
 
 // A sample has the runnable tasks for each core, and the clock ticks since boot.
-type sample struct{ queue, idleTicks, ticks float64 }
+type sample struct {
+	queue, idleTicks, ticks, cores float64
+	// intended is the part of the queue that faults may account for.
+	intended float64
+}
 
 // A Meter measures nothing where there is no /proc/stat, and then always finds room.
 type Meter struct {
-	mu           sync.Mutex
-	recent       []sample
-	lastOverload time.Time
+	mu              sync.Mutex
+	recent          []sample
+	lastOverload    time.Time
+	intendedThreads int
+}
+
+// IntendLoad keeps a fault's busy threads from counting as an overload, until done is called.
+func (m *Meter) IntendLoad(threads int) (done func()) {
+	m.changeIntended(threads)
+	return func() { m.changeIntended(-threads) }
+}
+
+func (m *Meter) changeIntended(by int) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.intendedThreads += by
 }
 
 // Start measures until ctx ends.
@@ -51,7 +70,6 @@ func Start(ctx context.Context) *Meter {
 }
 
 func parse(stat string) (s sample) {
-	var cores float64
 	for line := range strings.Lines(stat) {
 		name, values, _ := strings.Cut(line, " ")
 		for i, field := range strings.Fields(values) {
@@ -64,17 +82,18 @@ func parse(stat string) (s sample) {
 			case name == "cpu" && i < 8: // the rest repeats user time
 				s.ticks += value
 			case name != "cpu" && strings.HasPrefix(name, "cpu") && i == 0:
-				cores++
+				s.cores++
 			}
 		}
 	}
-	s.queue /= max(1, cores)
+	s.queue /= max(1, s.cores)
 	return s
 }
 
 func (m *Meter) add(s sample, now time.Time) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
+	s.intended = min(s.queue, float64(m.intendedThreads)/max(1, s.cores))
 	m.recent = append(m.recent, s)
 	if len(m.recent) > int(overloaded.window/sampleEvery) {
 		m.recent = slices.Delete(m.recent, 0, 1)
@@ -92,6 +111,9 @@ func (m *Meter) reached(l level) bool {
 	var queue float64
 	for _, s := range m.recent[len(m.recent)-count:] {
 		queue += s.queue
+		if l.sparesIntended {
+			queue -= s.intended
+		}
 	}
 	first := m.recent[len(m.recent)-count]
 	last := m.recent[len(m.recent)-1]
