@@ -45,6 +45,9 @@ func (b Bank) Install(node, model string, count int) error {
 	if err := os.MkdirAll(string(b), 0o755); err != nil {
 		return err
 	}
+	if err := os.RemoveAll(b.path(heldFolder)); err != nil {
+		return err
+	}
 	devices := make([]device, count)
 	for i := range devices {
 		id := sha256.Sum256(fmt.Appendf(nil, "%s/%s/%d", node, model, i))
@@ -112,11 +115,18 @@ func (b Bank) update(index int, change func(*device) error) (err error) {
 	if err != nil {
 		return err
 	}
-	if index < 0 || index >= len(devices) {
-		return fmt.Errorf("no GPU has index %d: this node has %d, counted from 0", index, len(devices))
+	if err := checkIndex(devices, index); err != nil {
+		return err
 	}
 	if err := change(&devices[index]); err != nil {
 		return err
 	}
 	return b.write(devices)
+}
+
+func checkIndex(devices []device, index int) error {
+	if index < 0 || index >= len(devices) {
+		return fmt.Errorf("no GPU has index %d: this node has %d, counted from 0", index, len(devices))
+	}
+	return nil
 }

@@ -1,11 +1,13 @@
 // A stand-in for libnvidia-ml.so.1. Every answer is read from the folder that
 // the Go package fakegpu writes, so faults reach processes that are running.
 // It is C because it is loaded into Go programs, which bear no second runtime.
+#include <dirent.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
@@ -15,12 +17,14 @@ typedef enum {
   UNINITIALIZED = 1,
   INVALID_ARGUMENT = 2,
   NOT_SUPPORTED = 3,
+  NO_PERMISSION = 4,
   NOT_FOUND = 6,
   INSUFFICIENT_SIZE = 7,
   DRIVER_NOT_LOADED = 9,
   TIMEOUT = 10,
   GPU_IS_LOST = 15,
   RESET_REQUIRED = 16,
+  LIB_RM_VERSION_MISMATCH = 18,
   NO_MEMORY = 20,
   UNKNOWN = 999,
 } result;
@@ -35,7 +39,13 @@ enum {
   VALUE_UNSIGNED_INT = 1,
   ECC_UNCORRECTED = 1,
   TOPOLOGY_SYSTEM = 50,
+  RECOVER_BY_RESET = 1,
+  CLOCK_GRAPHICS = 0,
+  CLOCK_SM = 1,
+  REASON_HW_SLOWDOWN = 0x8,
+  REASON_HW_THERMAL_SLOWDOWN = 0x40,
   POLL_MS = 100,
+  FAILED_WAIT_MS = 1000,
 };
 static const unsigned NO_INSTANCE = 0xFFFFFFFF;
 
@@ -61,6 +71,13 @@ typedef struct {
   unsigned pci_id, major, minor, recovery;
   unsigned failure; // what every query answers, or 0
 } device;
+
+// The sum of the faults that are held at one moment, for the driver and for one device.
+typedef struct {
+  int hung, broken;
+  result init_error, call_error;
+  double speed;
+} faults;
 
 static __typeof__(*(handle)0) handles[MAX_DEVICES];
 static int users;
@@ -89,9 +106,52 @@ static int read_devices(device all[MAX_DEVICES]) {
   return count;
 }
 
+// A file in the folder "held" counts for as long as the process that wrote it has it locked.
+static faults held_faults(const char *uuid) {
+  faults sum = {.speed = 1};
+  char path[PATH_MAX];
+  DIR *folder = opendir(state_path(path, "held"));
+  if (!folder) return sum;
+  for (struct dirent *entry; (entry = readdir(folder));) {
+    char name[sizeof "held/" + NAME_MAX], kind[16], target[96];
+    unsigned value;
+    snprintf(name, sizeof name, "held/%s", entry->d_name);
+    FILE *file = open_state(name);
+    if (!file) continue;
+    int held = flock(fileno(file), LOCK_SH | LOCK_NB) != 0 && fscanf(file, "%15s %u %95s", kind, &value, target) == 3;
+    fclose(file);
+    if (!held) continue;
+    if (strcmp(kind, "hang") == 0) sum.hung = 1;
+    if (strcmp(kind, "error") == 0) sum.init_error = value;
+    // The other errors that can be held come from opening the driver, which only nvmlInit does.
+    if (strcmp(kind, "error") == 0 && value == UNKNOWN) sum.call_error = value;
+    if (strcmp(target, uuid) != 0) continue;
+    if (strcmp(kind, "xid") == 0) sum.broken = 1;
+    if (strcmp(kind, "slow") == 0) sum.speed *= value / 100.0;
+  }
+  closedir(folder);
+  return sum;
+}
+
+static void nap(unsigned ms) {
+  struct timespec left = {ms / 1000, ms % 1000 * 1000000L};
+  while (nanosleep(&left, &left) != 0) continue;
+}
+
+// Returns once the driver does not hang.
+static faults await_driver(void) {
+  faults now;
+  while ((now = held_faults("")).hung) nap(POLL_MS);
+  return now;
+}
+
+static result ask_driver(void) { return users <= 0 ? UNINITIALIZED : await_driver().call_error; }
+
+#define TRY(call) do { result r = call; if (r != SUCCESS) return r; } while (0)
+
 // What the driver remembers of a device, even one that has left the bus.
 static result identity(handle h, device *out) {
-  if (users <= 0) return UNINITIALIZED;
+  TRY(ask_driver());
   device all[MAX_DEVICES];
   if (!h || (int)h->index >= read_devices(all)) return INVALID_ARGUMENT;
   *out = all[h->index];
@@ -104,7 +164,7 @@ static result query(handle h, device *out) {
   return r == SUCCESS ? (result)out->failure : r;
 }
 
-#define LOAD(how) device d; do { result r = how(h, &d); if (r != SUCCESS) return r; } while (0)
+#define LOAD(how) device d; TRY(how(h, &d))
 
 static result copy_string(char *to, unsigned size, const char *from) {
   if (strlen(from) >= size) return INSUFFICIENT_SIZE;
@@ -113,6 +173,7 @@ static result copy_string(char *to, unsigned size, const char *from) {
 }
 
 result nvmlInit_v2(void) {
+  TRY(await_driver().init_error);
   device all[MAX_DEVICES];
   if (read_devices(all) < 0) return DRIVER_NOT_LOADED;
   for (unsigned i = 0; i < MAX_DEVICES; i++) handles[i].index = i;
@@ -134,12 +195,14 @@ const char *nvmlErrorString(result r) {
   case UNINITIALIZED: return "Uninitialized";
   case INVALID_ARGUMENT: return "Invalid Argument";
   case NOT_SUPPORTED: return "Not Supported";
+  case NO_PERMISSION: return "Insufficient Permissions";
   case NOT_FOUND: return "Not Found";
   case INSUFFICIENT_SIZE: return "Insufficient Size";
   case DRIVER_NOT_LOADED: return "Driver Not Loaded";
   case TIMEOUT: return "Timeout";
   case GPU_IS_LOST: return "GPU is lost";
   case RESET_REQUIRED: return "GPU requires reset";
+  case LIB_RM_VERSION_MISMATCH: return "Driver/library version mismatch";
   case NO_MEMORY: return "Insufficient Memory";
   case UNKNOWN: break;
   }
@@ -152,7 +215,7 @@ result nvmlSystemGetCudaDriverVersion(int *version) { *version = 12080; return S
 result nvmlSystemGetCudaDriverVersion_v2(int *version) { return nvmlSystemGetCudaDriverVersion(version); }
 
 result nvmlDeviceGetCount_v2(unsigned *count) {
-  if (users <= 0) return UNINITIALIZED;
+  TRY(ask_driver());
   device all[MAX_DEVICES];
   int found = read_devices(all);
   if (found < 0) return DRIVER_NOT_LOADED;
@@ -168,7 +231,7 @@ result nvmlDeviceGetHandleByIndex_v2(unsigned index, handle *out) {
 }
 
 result nvmlDeviceGetHandleByUUID(const char *uuid, handle *out) {
-  if (users <= 0) return UNINITIALIZED;
+  TRY(ask_driver());
   device all[MAX_DEVICES];
   for (int i = 0, count = read_devices(all); i < count; i++) {
     if (strcmp(all[i].uuid, uuid) == 0) return nvmlDeviceGetHandleByIndex_v2(i, out);
@@ -215,11 +278,28 @@ result nvmlDeviceGetTotalEccErrors(handle h, unsigned type, unsigned counter, un
 
 result nvmlDeviceGetFieldValues(handle h, int count, field_value *fields) {
   LOAD(query);
+  if (!d.recovery && held_faults(d.uuid).broken) d.recovery = RECOVER_BY_RESET;
   for (field_value *f = fields; f < fields + count; f++) {
     f->status = f->id == FIELD_RECOVERY_ACTION ? SUCCESS : NOT_SUPPORTED;
     f->type = VALUE_UNSIGNED_INT;
     f->value = f->status == SUCCESS ? d.recovery : 0;
   }
+  return SUCCESS;
+}
+
+static result clock_mhz(const device *d, unsigned type, double speed, unsigned *mhz) {
+  if (type != CLOCK_GRAPHICS && type != CLOCK_SM) return NOT_SUPPORTED;
+  unsigned fastest = d->major >= 9 ? 1980 : 1410; // Hopper, or else Ampere
+  *mhz = fastest * speed + 0.5;
+  return SUCCESS;
+}
+
+result nvmlDeviceGetMaxClockInfo(handle h, unsigned type, unsigned *mhz) { LOAD(query); return clock_mhz(&d, type, 1, mhz); }
+result nvmlDeviceGetClockInfo(handle h, unsigned type, unsigned *mhz) { LOAD(query); return clock_mhz(&d, type, held_faults(d.uuid).speed, mhz); }
+
+result nvmlDeviceGetCurrentClocksEventReasons(handle h, unsigned long long *reasons) {
+  LOAD(query);
+  *reasons = held_faults(d.uuid).speed < 1 ? REASON_HW_SLOWDOWN | REASON_HW_THERMAL_SLOWDOWN : 0;
   return SUCCESS;
 }
 
@@ -250,7 +330,7 @@ static long events_end(void) {
 }
 
 result nvmlEventSetCreate(event_set **set) {
-  if (users <= 0) return UNINITIALIZED;
+  TRY(ask_driver());
   if (!(*set = calloc(1, sizeof **set))) return NO_MEMORY;
   (*set)->position = events_end();
   return SUCCESS;
@@ -287,18 +367,20 @@ static int next_event(event_set *set, event_data *event) {
 }
 
 result nvmlEventSetWait_v2(event_set *set, event_data *event, unsigned timeout_ms) {
-  if (users <= 0) return UNINITIALIZED;
-  while (!next_event(set, event)) {
+  for (;;) {
+    result r = ask_driver();
+    // NVIDIA's device plugin asks again at once after an error, and would keep a core busy.
+    if (r == UNKNOWN) nap(timeout_ms < FAILED_WAIT_MS ? timeout_ms : FAILED_WAIT_MS);
+    if (r != SUCCESS || next_event(set, event)) return r;
     if (timeout_ms == 0) return TIMEOUT;
     unsigned nap_ms = timeout_ms < POLL_MS ? timeout_ms : POLL_MS;
-    struct timespec nap = {0, nap_ms * 1000000L};
-    while (nanosleep(&nap, &nap) != 0) continue;
+    nap(nap_ms);
     timeout_ms -= nap_ms;
   }
-  return SUCCESS;
 }
 
-// The unversioned names, which older callers look for.
+// The earlier names, which older callers look for.
 result nvmlInit(void) __attribute__((alias("nvmlInit_v2")));
 result nvmlDeviceGetCount(unsigned *) __attribute__((alias("nvmlDeviceGetCount_v2")));
 result nvmlDeviceGetHandleByIndex(unsigned, handle *) __attribute__((alias("nvmlDeviceGetHandleByIndex_v2")));
+result nvmlDeviceGetCurrentClocksThrottleReasons(handle, unsigned long long *) __attribute__((alias("nvmlDeviceGetCurrentClocksEventReasons")));

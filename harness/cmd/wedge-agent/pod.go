@@ -13,6 +13,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/wedge/wedge/fakegpu"
 	"github.com/wedge/wedge/harness/internal/agent/bucketfs"
 	"github.com/wedge/wedge/harness/internal/agent/cuda"
 	"github.com/wedge/wedge/harness/internal/agent/trainer"
@@ -50,6 +51,7 @@ func trainCommand() *cobra.Command {
 				return err
 			}
 			logger.Printf("rank %d uses %d GPUs: %s", c.Rank, len(uuids), strings.Join(uuids, " "))
+			c.Speed = func() float64 { return fakegpu.Local().Speed(uuids) }
 			return trainer.Train(ctx, c, logger)
 		},
 	}

@@ -7,7 +7,7 @@ import (
 	"github.com/wedge/wedge/harness/internal/scenario"
 )
 
-func init() { register(&RaiseXID{}, &ECCError{}, &DropGPU{}, &ResetGPU{}) }
+func init() { register(&RaiseXID{}, &ECCError{}, &DropGPU{}, &ResetGPU{}, &RequireGPUReset{}) }
 
 // A Device is one GPU on each node chosen.
 type Device struct {
@@ -55,4 +55,13 @@ func (*ResetGPU) Verb() scenario.Verb { return scenario.Verb{Name: "resetGPU"} }
 
 func (r *ResetGPU) run(ctx context.Context, step *stepRun) error {
 	return step.onNodes(ctx, r.Nodes, func(t target) error { return step.do(ctx, t, nodeops.Action{ResetGPU: &r.GPU}) })
+}
+
+// RequireGPUReset causes an uncontained memory error, with its XID 95. The GPU stays broken until it is reset.
+type RequireGPUReset struct{ Device }
+
+func (*RequireGPUReset) Verb() scenario.Verb { return scenario.Verb{Name: "requireGPUReset"} }
+
+func (r *RequireGPUReset) run(ctx context.Context, step *stepRun) error {
+	return r.raise(ctx, step, 95)
 }

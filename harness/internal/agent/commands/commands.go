@@ -29,7 +29,8 @@ func Watch() *cobra.Command {
 				_, _ = os.Stdin.Read(make([]byte, 1))
 				os.Exit(0)
 			}()
-			return probe.Watch(cmd.Context(), os.Stdout, gpus.Read)
+			guard := gpu.Guard{Ask: gpus.Read}
+			return probe.Watch(cmd.Context(), os.Stdout, guard.Read)
 		},
 	}
 }

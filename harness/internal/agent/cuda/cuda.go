@@ -23,8 +23,12 @@ func visible() ([]nodefacts.GPU, error) {
 		return nil, nil
 	}
 	monitor, err := gpu.Open()
-	if err != nil {
+	_, unmounted := os.Stat(string(fakegpu.Local()))
+	if err != nil && unmounted != nil {
 		return nil, fmt.Errorf("%w: mount the node's %s at the same path in this container", err, fakegpu.DefaultDir)
+	}
+	if err != nil {
+		return nil, err
 	}
 	gpus, err := monitor.Read()
 	if err != nil || given == "all" {

@@ -28,6 +28,11 @@ func TestMain(m *testing.M) {
 		_, err := cuda.UseVisible()
 		fmt.Println(err)
 		_, _ = os.Stdin.Read(make([]byte, 1))
+	case os.Getenv("SLOW_GPU") != "":
+		release, err := fakegpu.Local().Hold(fakegpu.Fault{GPU: 1, SpeedPercent: 50})
+		fmt.Println(err)
+		_, _ = os.Stdin.Read(make([]byte, 1))
+		fmt.Println(release())
 	case os.Getenv("FAKEGPU_DIR") != "":
 		m.Run()
 	default:

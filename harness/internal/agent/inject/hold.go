@@ -11,6 +11,7 @@ import (
 	"io"
 	"time"
 
+	"github.com/wedge/wedge/fakegpu"
 	"github.com/wedge/wedge/harness/internal/agent/nodeops"
 	"github.com/wedge/wedge/harness/internal/util/timescale"
 )
@@ -52,6 +53,9 @@ func inject(fault nodeops.Fault) (activeFault, error) {
 		return holdLoad(*fault.Load)
 	case fault.FillDisk != nil:
 		return fillDisk(*fault.FillDisk)
+	case fault.GPU != nil:
+		release, err := fakegpu.Local().Hold(fakegpu.Fault(*fault.GPU))
+		return activeFault{release: release}, err
 	case fault.BusyMount != nil:
 		return busyMount(*fault.BusyMount)
 	case fault.Fuse != nil:

@@ -43,6 +43,7 @@ type Fault struct {
 	Delay     *Delay     `json:"delay,omitempty"`
 	Load      *Load      `json:"load,omitempty"`
 	FillDisk  *FillDisk  `json:"fillDisk,omitempty"`
+	GPU       *GPUFault  `json:"gpu,omitempty"`
 }
 
 // A Shell is a fault that shell commands cause and undo.
@@ -131,4 +132,13 @@ type GPUs struct {
 type XID struct {
 	GPU  int `json:"gpu"`
 	Code int `json:"code"`
+}
+
+// A GPUFault converts to a fakegpu.Fault. Collectors import this package, and must not know the fake.
+type GPUFault struct {
+	GPU          int    `json:"gpu,omitempty"`
+	XID          int    `json:"xid,omitempty"`
+	SpeedPercent int    `json:"speedPercent,omitempty"`
+	Hang         bool   `json:"hang,omitempty"`
+	Error        string `json:"error,omitempty"`
 }

@@ -28,6 +28,8 @@ type Config struct {
 	Data, Checkpoints string
 	// ReadyFile is created after the first step, for a readiness probe.
 	ReadyFile string
+	// Speed, if set, is that of the slowest GPU, where 1 is full speed.
+	Speed func() float64
 }
 
 // Train runs until the last step, an error, or the end of ctx.
@@ -48,6 +50,9 @@ func Train(ctx context.Context, c Config, logger *log.Logger) error {
 	}
 	tick := time.Tick(c.StepTime)
 	for step := start + 1; c.Steps == 0 || step <= c.Steps; step++ {
+		if err := c.awaitSlowGPU(ctx); err != nil {
+			return err
+		}
 		if err := c.step(step, peers); err != nil {
 			return err
 		}
@@ -64,6 +69,23 @@ func Train(ctx context.Context, c Config, logger *log.Logger) error {
 		}
 	}
 	return nil
+}
+
+// awaitSlowGPU stretches a step, and so keeps the other workers waiting at the barrier.
+func (c Config) awaitSlowGPU(ctx context.Context) error {
+	if c.Speed == nil {
+		return nil
+	}
+	speed := c.Speed()
+	if speed >= 1 {
+		return nil
+	}
+	select {
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	case <-time.After(time.Duration(float64(c.StepTime) / speed)):
+		return nil
+	}
 }
 
 func (c Config) step(step int, peers *group) error {

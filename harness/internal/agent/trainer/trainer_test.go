@@ -7,6 +7,7 @@ import (
 	"net"
 	"strings"
 	"testing"
+	"testing/synctest"
 	"time"
 )
 
@@ -49,5 +50,18 @@ func TestABarrierTellsASilentPeerFromALostOne(t *testing.T) {
 		if err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}
+	}
+}
+
+func TestASlowGPUStretchesEachStep(t *testing.T) {
+	for speed, want := range map[float64]time.Duration{1: 3 * time.Second, 0.25: 12 * time.Second} {
+		synctest.Test(t, func(t *testing.T) {
+			start := time.Now()
+			config := Config{Steps: 3, StepTime: time.Second, Speed: func() float64 { return speed }}
+			err := Train(t.Context(), config, log.New(&bytes.Buffer{}, "", 0))
+			if took := time.Since(start); err != nil || took != want {
+				t.Errorf("at speed %g: %s, %v; want %s", speed, took, err, want)
+			}
+		})
 	}
 }

@@ -203,6 +203,8 @@ type GPU struct {
 	UUID  string `cel:"uuid"`
 	// It needs a reset or a reboot.
 	Broken bool `cel:"broken"`
+	// Why NVML does not describe it, or empty. The other fields may then be old.
+	Error string `cel:"error"`
 	// Those raised since its last reset.
 	XIDs []int `cel:"xids"`
 	// The UID of the pod of each process that uses it.

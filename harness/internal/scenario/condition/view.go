@@ -135,7 +135,7 @@ func viewNode(node *corev1.Node, facts nodefacts.Facts) Node {
 			return Task{PID: b.PID, Command: b.Command, Wchan: b.Wchan, PodUID: b.PodUID}
 		}),
 		GPUs: each(facts.GPUs, func(g nodefacts.GPU) GPU {
-			return GPU{Index: g.Index, UUID: g.UUID, Broken: g.Broken(), XIDs: g.XIDs,
+			return GPU{Index: g.Index, UUID: g.UUID, Broken: g.Broken(), Error: g.Error, XIDs: g.XIDs,
 				Users: each(g.Processes, func(p nodefacts.GPUProcess) string { return p.PodUID })}
 		}),
 	}
