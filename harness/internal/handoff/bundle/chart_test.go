@@ -4,8 +4,20 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/google/go-cmp/cmp"
+
 	"github.com/wedge/wedge/harness/internal/run"
+	"github.com/wedge/wedge/harness/internal/scenario"
 )
+
+func TestABundledChartGivesTheSameObjects(t *testing.T) {
+	doc, err := scenario.Load("../../../../examples/helm-operator")
+	must(t, err)
+	o := packAndOpen(t, Options{Dir: recordRun(t, "seen", run.EntriesOf(doc)...)})
+	if diff := cmp.Diff(doc.Spec.Lab.Kind.Install[0].Text, o.doc.Spec.Lab.Kind.Install[0].Text); diff != "" {
+		t.Error(diff)
+	}
+}
 
 func TestAChartsSecretsStayBehind(t *testing.T) {
 	doc := load(t, map[string]string{
