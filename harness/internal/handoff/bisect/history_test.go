@@ -25,6 +25,13 @@ func TestReleasesAreInTheOrderOfTheirNumbers(t *testing.T) {
 	}
 }
 
+func TestReleasesThatAProxyDoesNotListAreNotPassedOver(t *testing.T) {
+	r := releasesBetween([]string{"example.com/module", "v0.17.2"}, "v0.17.0", "v0.19.2")
+	if got := subjects(r); got != "v0.17.0 v0.17.1 v0.17.2 v0.18.0 v0.19.0 v0.19.1 v0.19.2" || r.Fixed {
+		t.Errorf("got %s, fixed %t", got, r.Fixed)
+	}
+}
+
 // repository has the commits a, b, merge and c on main, where merge brings in side, which branched from a.
 // Each has a tag of its name, and c has a change that is not committed.
 func repository(t *testing.T) (Commits, func(args ...string) string) {

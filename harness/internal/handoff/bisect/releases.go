@@ -4,8 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"golang.org/x/mod/semver"
@@ -46,8 +49,8 @@ func (r Releases) Between(ctx context.Context, good, bad string) (Range, error) 
 func releasesBetween(listed []string, good, bad string) Range {
 	ends := []string{good, bad}
 	semver.Sort(ends)
-	between := slices.DeleteFunc(listed, func(release string) bool {
-		return semver.Prerelease(release) != "" || semver.Compare(release, ends[0]) <= 0 || semver.Compare(release, ends[1]) >= 0
+	between := slices.DeleteFunc(withGapsFilled(slices.Concat(listed, ends)), func(release string) bool {
+		return semver.Compare(release, ends[0]) <= 0 || semver.Compare(release, ends[1]) >= 0
 	})
 	releases := slices.Concat(ends, between)
 	semver.Sort(releases)
@@ -56,6 +59,31 @@ func releasesBetween(listed []string, good, bad string) Range {
 		r.Candidates = append(r.Candidates, Candidate{ID: release, Title: release})
 	}
 	return r
+}
+
+// releaseNumbers leaves out numbers that no real release has, which would make for an endless list.
+var releaseNumbers = regexp.MustCompile(`^(v\d+)\.(\d{1,3})\.(\d{1,3})$`)
+
+// withGapsFilled returns the releases with those that their numbers imply, since a proxy may list only what it has cached.
+// If v0.19.2 exists, so do v0.19.1, v0.19.0, v0.18.0 and so on.
+func withGapsFilled(listed []string) []string {
+	all := map[string]bool{}
+	for _, release := range listed {
+		parts := releaseNumbers.FindStringSubmatch(release)
+		if parts == nil {
+			continue
+		}
+		major := parts[1]
+		minor, _ := strconv.Atoi(parts[2]) // digits
+		patch, _ := strconv.Atoi(parts[3])
+		for earlier := range minor {
+			all[fmt.Sprintf("%s.%d.0", major, earlier)] = true
+		}
+		for upTo := range patch + 1 {
+			all[fmt.Sprintf("%s.%d.%d", major, minor, upTo)] = true
+		}
+	}
+	return slices.Collect(maps.Keys(all))
 }
 
 // Fetch leaves a release to the lab.

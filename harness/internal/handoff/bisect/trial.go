@@ -49,6 +49,7 @@ func (t *Trials) Try(ctx context.Context, candidate Candidate) (Outcome, error) 
 	if err := cmp.Or(context.Cause(ctx), err); err != nil {
 		return Outcome{}, err
 	}
+	outcome.Why, _, _ = strings.Cut(outcome.Why, "\n") // its run folder has the rest
 	line := fmt.Sprintf("%s is %s", candidate.Title, outcome.State)
 	if outcome.Why != "" {
 		line += ": " + outcome.Why
