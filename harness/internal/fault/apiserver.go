@@ -126,14 +126,16 @@ func (*FillEtcd) run(ctx context.Context, step *stepRun) error {
 		return plane.AwaitAPI(ctx)
 	})
 	const quota = "quota-backend-bytes=4096"
+	// The old etcd is killed, since it would spend its whole grace period waiting for the API server to hang up.
+	const small = `-f "^[^ ]*etcd .*` + quota + `"`
 	live := manifests + "/etcd.yaml"
 	kept := kubeadmFolder + "/etcd.yaml"
 	err = step.holdShell(ctx, t, nodeops.Shell{
 		Inject: fmt.Sprintf("[ -e %[2]s ] || cp %[1]s %[2]s\nsed 's/^\\( *- \\)etcd$/&\\n\\1--%[3]s/' %[2]s >%[2]s.small\nmv %[2]s.small %[1]s\n", live, kept, quota) +
+			awaitShell("pgrep "+small+" >/dev/null || { pkill -KILL -x etcd; false; }") +
 			awaitShell(nodeops.Agent+" etcd-alarms 2>/dev/null | grep -q NOSPACE"),
 		Undo: fmt.Sprintf("[ ! -e %[2]s ] || mv %[2]s %[1]s\n", live, kept) +
-			awaitShell(`! pgrep -f "^[^ ]*etcd .*`+quota+`" >/dev/null`) +
-			awaitShell(nodeops.Agent+" etcd-alarms --disarm >/dev/null 2>&1"),
+			awaitShell("! pkill -KILL "+small+" && "+nodeops.Agent+" etcd-alarms --disarm >/dev/null 2>&1"),
 	})
 	// The newest is released first, so this comes before the undoing.
 	step.afterRelease(ctx, t.name, func(context.Context) error {

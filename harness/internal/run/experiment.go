@@ -3,7 +3,6 @@ package run
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"sync/atomic"
 
@@ -11,7 +10,6 @@ import (
 	"github.com/wedge/wedge/harness/internal/fault"
 	"github.com/wedge/wedge/harness/internal/lab"
 	"github.com/wedge/wedge/harness/internal/scenario"
-	"github.com/wedge/wedge/harness/internal/util/suggest"
 	"github.com/wedge/wedge/harness/internal/verdict/history"
 	"github.com/wedge/wedge/harness/internal/watch"
 	"github.com/wedge/wedge/harness/internal/watch/plugin"
@@ -61,11 +59,11 @@ func (x *experiment) run(ctx context.Context, observer lab.Observer) (err error)
 	}
 	last := x.Watch.StopDetectors()
 	x.Watch.Untrack()
-	if unserved := checkKindsExist(last); unserved != nil && ctx.Err() == nil {
-		err = unserved
-	}
 	if err == nil {
 		err = x.judgeAtRest(ctx)
+	}
+	if unserved := x.Watch.CheckKindsExist(); unserved != nil && ctx.Err() == nil {
+		err = unserved
 	}
 	if err == nil {
 		x.Watch.EndInvariants()
@@ -75,19 +73,6 @@ func (x *experiment) run(ctx context.Context, observer lab.Observer) (err error)
 		x.Record(history.Entry{Ended: true})
 	}
 	return errors.Join(err, x.ReleaseAll(), saveEvidence(x.dir, last))
-}
-
-// checkKindsExist keeps a misspelt kind from passing for one that has no objects.
-func checkKindsExist(last *watch.Observation) error {
-	if last == nil || len(last.NeverServed) == 0 {
-		return nil
-	}
-	var known []string
-	for kind := range kube.Scheme.AllKnownTypes() {
-		known = append(known, kind.Kind)
-	}
-	kind := last.NeverServed[0]
-	return fmt.Errorf("a condition reads objects of the kind %q, which the cluster never had; correct it, or install its CRD%s", kind, suggest.Hint(kind.Kind, known))
 }
 
 func (x *experiment) startDetectors(ctx context.Context) (*plugin.Detectors, error) {

@@ -40,9 +40,7 @@ type Observation struct {
 	Quiet    time.Duration
 	Evidence detect.Input
 	Input    condition.Input
-	// NeverServed lists the kinds that conditions ask for, and the API has not had so far.
-	NeverServed []evidence.Kind
-	Findings    []detect.Finding
+	Findings []detect.Finding
 	// Symptom is set from the moment it has held for its time, even if it ends later.
 	Symptom *Appearance
 	// Showing tells whether the symptom's condition holds in this look.
@@ -68,14 +66,17 @@ type Watcher struct {
 	stop     context.CancelFunc
 	done     chan struct{}
 	hurrying atomic.Int32
+	// kindsRead is the set of those that a condition has asked for.
+	kindsRead sync.Map
 
-	mu         sync.Mutex
-	latest     *Observation
-	changed    chan struct{}
-	err        error
-	clock      observedClock
-	remembered map[string]condition.Value
-	reported   map[history.Match]detect.Finding
+	mu          sync.Mutex
+	latest      *Observation
+	changed     chan struct{}
+	err         error
+	clock       observedClock
+	remembered  map[string]condition.Value
+	reported    map[history.Match]detect.Finding
+	neverServed []evidence.Kind
 	// blind is set once the detectors have been stopped.
 	blind      bool
 	symptom    *trackedSymptom
@@ -159,12 +160,11 @@ func (w *Watcher) take(ctx context.Context) {
 func (w *Watcher) look(reading lab.Reading) error {
 	now := time.Now()
 	o := &Observation{
-		Time:        now,
-		Observed:    w.clock.observed,
-		Quiet:       w.clock.observed - w.clock.lastChange,
-		Evidence:    detect.Input{Set: reading.Evidence, Now: now, Thresholds: w.Thresholds},
-		Input:       condition.Input{State: condition.View(reading.Evidence, now), Objects: reading.Objects, Remembered: w.remembered},
-		NeverServed: reading.NeverServed,
+		Time:     now,
+		Observed: w.clock.observed,
+		Quiet:    w.clock.observed - w.clock.lastChange,
+		Evidence: detect.Input{Set: reading.Evidence, Now: now, Thresholds: w.Thresholds},
+		Input:    condition.Input{State: condition.View(reading.Evidence, now), Objects: reading.Objects, Remembered: w.remembered, OnRead: w.noteRead},
 	}
 	if !w.blind {
 		if err := w.detect(o, reading); err != nil {
@@ -182,6 +182,7 @@ func (w *Watcher) look(reading lab.Reading) error {
 		}
 	}
 	w.latest = o
+	w.neverServed = reading.NeverServed
 	return nil
 }
 

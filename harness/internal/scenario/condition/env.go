@@ -168,7 +168,7 @@ func (e *Env) Compile(source string) (*Expr, error) {
 		return nil, &SyntaxError{Line: line, Message: fmt.Sprintf("in the expression at `%.40s`: %s", strings.TrimSpace(rest), e.suggestFix(first.Message, rest))}
 	}
 	program, err := e.cel.Program(ast, cel.CostLimit(costLimit))
-	return &Expr{Source: strings.Join(strings.Fields(source), " "), env: e, ast: ast, program: program}, err
+	return &Expr{Source: strings.Join(strings.Fields(source), " "), env: e, ast: ast, program: program, kinds: kindsIn(ast)}, err
 }
 
 // CompileTest checks an expression that must be true or false.

@@ -21,6 +21,7 @@ type Expr struct {
 	env     *Env
 	ast     *cel.Ast
 	program cel.Program
+	kinds   []evidence.Kind
 }
 
 // Input is what an expression is evaluated on.
@@ -29,6 +30,8 @@ type Input struct {
 	Objects    evidence.Objects
 	Remembered map[string]Value
 	Finding    *Finding
+	// OnRead, if set, hears of the kinds that an expression reads with objects().
+	OnRead func(evidence.Kind)
 }
 
 type activation struct {
@@ -73,6 +76,11 @@ func (a activation) ResolveName(name string) (any, bool) {
 
 // Value evaluates the expression.
 func (x *Expr) Value(in Input) (Value, error) {
+	if in.OnRead != nil {
+		for _, kind := range x.kinds {
+			in.OnRead(kind)
+		}
+	}
 	value, _, err := x.program.Eval(activation{x.env, in})
 	return value, err
 }

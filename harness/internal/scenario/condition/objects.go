@@ -65,8 +65,10 @@ func kindOf(args []celast.Expr) (evidence.Kind, error) {
 }
 
 // Kinds lists those that the expression's own text asks for with objects().
-func (x *Expr) Kinds() (kinds []evidence.Kind) {
-	for _, written := range x.ast.NativeRep().SourceInfo().MacroCalls() {
+func (x *Expr) Kinds() []evidence.Kind { return x.kinds }
+
+func kindsIn(ast *cel.Ast) (kinds []evidence.Kind) {
+	for _, written := range ast.NativeRep().SourceInfo().MacroCalls() {
 		if written.AsCall().FunctionName() == objectsMacro {
 			kind, _ := kindOf(written.AsCall().Args()) // it has compiled
 			kinds = append(kinds, kind)
