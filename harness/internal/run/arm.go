@@ -53,7 +53,7 @@ func (r *runner) conduct(ctx context.Context, j *job, sandbox lab.Sandbox) error
 	}
 	record := r.recorderOf(j)
 	start := time.Now()
-	record(history.Entry{Began: declarations(arm, bindings)})
+	record(history.Entry{Began: declarations(arm, bindings, j.untreated)})
 
 	// Watching outlasts an interruption, since a step's `undo` may wait on a condition.
 	observer, err := sandbox.Observe(context.WithoutCancel(ctx), r.armDir(j), arm.Kinds, record)
@@ -77,13 +77,13 @@ func (r *runner) conduct(ctx context.Context, j *job, sandbox lab.Sandbox) error
 	return err
 }
 
-func declarations(arm scenario.Arm, bindings scenario.Bindings) *history.Began {
+func declarations(arm scenario.Arm, bindings scenario.Bindings, untreated bool) *history.Began {
 	began := &history.Began{ID: bindings.ID, Nodes: bindings.Nodes, Symptom: arm.Broken(), AllowsNewer: !arm.StrictFindings}
 	for _, detector := range arm.Detectors {
 		began.Detectors = append(began.Detectors, string(detector.ID))
 	}
 	expected := arm.Findings
-	if arm.Remedy != nil {
+	if arm.Remedy != nil && !untreated {
 		expected = slices.Concat(expected, arm.Remedy.Findings)
 		began.Outcome = string(arm.Remedy.Outcome)
 	}

@@ -102,17 +102,21 @@ func chooseScenario(dir, wanted string) (string, error) {
 
 // At returns what conditions saw at a moment, which is the arm's end if it is empty. Values from `remember` are not kept.
 func (r *RecordedArm) At(moment string, kinds []evidence.Kind) (input condition.Input, err error) {
-	if r.Arm.Lab.Kind == nil {
-		return r.batchEnd(moment)
+	if r.Arm.Lab.Kind == nil && moment == "" {
+		return r.batchEnd()
 	}
 	at, err := r.parseMoment(moment)
 	if err != nil {
 		return input, err
 	}
 	var replay collect.Replay
+	// A Slurm or HTCondor lab records all its nodes and jobs at each change.
+	scheduler := json.RawMessage("{}")
 	for _, e := range r.entries {
 		switch {
 		case e.Time.After(at):
+		case e.Object != nil && r.Arm.Lab.Kind == nil:
+			scheduler = e.Object.Content
 		case e.Object != nil:
 			err = errors.Join(err, replay.AddObject(e.Object.Content, e.Object.Kind, e.Object.Deleted))
 		case e.Facts != nil:
@@ -127,6 +131,9 @@ func (r *RecordedArm) At(moment string, kinds []evidence.Kind) (input condition.
 		input.Objects[kind] = replay.Objects(kind)
 	}
 	set, unread := replay.Evidence(filepath.Join(r.dir, "logs"), at)
+	if unread == nil {
+		unread = json.Unmarshal(scheduler, set)
+	}
 	if err := errors.Join(err, unread); err != nil {
 		return input, fmt.Errorf("the history is damaged: %w", err)
 	}
@@ -141,10 +148,8 @@ func (r *RecordedArm) kept(kind evidence.Kind) bool {
 	return always || recorded || slices.Contains(r.Arm.Kinds, kind)
 }
 
-func (r *RecordedArm) batchEnd(moment string) (input condition.Input, err error) {
-	if moment != "" {
-		return input, errors.New("--at: of a Slurm or HTCondor arm, a run keeps only the end; leave the flag out")
-	}
+// batchEnd has the daemons' logs too, which the history lacks.
+func (r *RecordedArm) batchEnd() (input condition.Input, err error) {
 	text, err := os.ReadFile(filepath.Join(r.dir, "evidence.json"))
 	if err != nil {
 		return input, err
