@@ -118,7 +118,9 @@ func (p *packer) finish(chosen int) (string, error) {
 	manifest := Manifest{FormatVersion: FormatVersion, Wedge: buildinfo.Version(), Created: time.Now().UTC().Truncate(time.Second),
 		Scenario: recorded.Name, Anonymized: p.Anonymize}
 	manifest.Arm, manifest.Reproduced = faultArm(recorded)
-	if !manifest.Reproduced {
+	if doc.Spec.Symptom.None() {
+		p.warnings = append(p.warnings, "the scenario has no symptom, so the bundle reports no problem; name what went wrong under `symptom`, as a condition or an invariant, and run it again")
+	} else if !manifest.Reproduced {
 		p.warnings = append(p.warnings, "no arm of this run showed the symptom")
 	}
 	out := cmp.Or(p.Out, recorded.Name+".tar.gz")

@@ -209,7 +209,13 @@ func (r *report) involved(kind string) (objects []json.RawMessage) {
 // statuses gives those of the pods in trouble, and of what manages them.
 func (r *report) statuses() string {
 	var documents []string
-	for _, kind := range []string{"Pod", "Workload", "Job", "JobSet", "ClusterQueue"} {
+	kinds := []string{"Pod", "Workload", "Job", "JobSet", "ClusterQueue"}
+	for _, kind := range r.recipe.Kinds() {
+		if !slices.Contains(kinds, kind) {
+			kinds = append(kinds, kind)
+		}
+	}
+	for _, kind := range kinds {
 		for _, object := range r.involved(kind) {
 			var shown statusOnly
 			if json.Unmarshal(object, &shown) == nil {

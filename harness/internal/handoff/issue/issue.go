@@ -132,6 +132,10 @@ func (r *report) whatHappened() string {
 	if more := len(r.troubles) - len(seen); more > 0 {
 		seen = append(seen, fmt.Sprintf("The same is true of %d more.", more))
 	}
+	fields := r.recipe.FieldsIn(r.outcome)
+	for _, field := range fields[:min(len(fields), mostTroubles)] {
+		seen = append(seen, describeField(field))
+	}
 	if seen != nil {
 		out += "After the steps below:\n\n" + bullets(seen)
 	}
@@ -143,6 +147,10 @@ func (r *report) whatHappened() string {
 		out += "An automatic check of the cluster reported:\n\n" + bullets(causes)
 	}
 	return out
+}
+
+func describeField(field recipe.Field) string {
+	return fmt.Sprintf("The %s %s has `%s: %s`.", field.Kind, field.Name, field.Path, clip(field.Value, 300))
 }
 
 // findings has one of each cause.
@@ -167,6 +175,17 @@ func (r *report) whatWasExpected() string {
 		if t.expected != "" && !normal && !slices.Contains(expected, t.expected) && len(expected) < mostTroubles {
 			expected = append(expected, t.expected)
 		}
+	}
+	if r.compared != nil {
+		seen := r.recipe.FieldsIn(r.outcome)
+		for _, field := range r.recipe.FieldsIn(r.compared) {
+			if !slices.Contains(seen, field) && len(expected) < mostTroubles {
+				expected = append(expected, describeField(field))
+			}
+		}
+	}
+	if rule := string(r.Scenario.Spec.Symptom.Invariant); rule != "" {
+		expected = append(expected, "This rule is never broken: "+strings.ReplaceAll(rule, "-", " ")+".")
 	}
 	if expected == nil {
 		expected = []string{"The jobs keep running, and the nodes stay usable."}

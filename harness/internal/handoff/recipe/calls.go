@@ -2,6 +2,7 @@ package recipe
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"slices"
@@ -28,19 +29,31 @@ func hereDocument(program, text string) string {
 	return fmt.Sprintf("%s <<'%s'\n%s\n%s", program, end, strings.TrimRight(text, "\n"), end)
 }
 
+// kubectlIn takes a call's namespace, which is empty for a cluster-wide object.
+func kubectlIn(namespace string) string { return "kubectl -n " + quote(cmp.Or(namespace, Namespace)) }
+
+// apply starts another command where the namespace changes, and after a CRD, which must be established before it is used.
 func (w *writer) apply(calls []*history.Call) Step {
-	var names, documents []string
-	missing := false
-	for _, call := range calls {
+	var step Step
+	var names, commands, documents []string
+	for i, call := range calls {
 		names = append(names, "the "+call.Kind+" "+call.Name)
 		text := w.manifest(call.Body)
-		missing = missing || usesWedge(text)
+		w.manifests += text
+		step.Missing = step.Missing || usesWedge(text)
 		documents = append(documents, text)
+		isCRD := call.Kind == "CustomResourceDefinition"
+		if isCRD || i+1 == len(calls) || kubectlIn(calls[i+1].Namespace) != kubectlIn(call.Namespace) {
+			commands = append(commands, hereDocument(kubectlIn(call.Namespace)+" apply -f -", strings.Join(documents, "---\n")))
+			documents = nil
+		}
+		if isCRD {
+			commands = append(commands, "kubectl wait crd "+quote(call.Name)+" --for condition=Established")
+		}
 	}
-	text := strings.Join(documents, "---\n")
-	w.manifests += text
-	step := Step{Sentence: "Apply " + listOf(names) + ".", Script: hereDocument(kubectl+" apply -f -", text), Missing: missing}
-	if missing {
+	step.Sentence = "Apply " + listOf(names) + "."
+	step.Script = strings.Join(commands, "\n")
+	if step.Missing {
 		step.Sentence += " A program in it exists only in the attached archive."
 	}
 	return step
@@ -51,8 +64,15 @@ type reference struct {
 	phrase string
 	// lookup, if set, is a line that sets the variable in word.
 	lookup string
+	// kubectl has the object's namespace.
+	kubectl string
 	// word is KIND/NAME to a shell.
 	word string
+}
+
+// assign gives the lines that set a variable to one of the object's fields.
+func (r reference) assign(variable, jsonPath string) string {
+	return r.lookup + fmt.Sprintf("%s=$(%s get %s -o jsonpath=%s)\n", variable, r.kubectl, r.word, quote(jsonPath))
 }
 
 func referTo(kind, name string, state *State) reference {
@@ -61,9 +81,10 @@ func referTo(kind, name string, state *State) reference {
 		prefix := strings.ToLower(owner.Kind) + "-" + owner.Name + "-"
 		if kind == "Workload" && workload.Name == name && strings.HasPrefix(name, prefix) {
 			return reference{
-				phrase: fmt.Sprintf("the Workload of the %s %s", owner.Kind, owner.Name),
-				lookup: fmt.Sprintf("workload=$(%s get workloads -o name | grep %s)\n", kubectl, quote("/"+prefix+"[0-9a-f]*$")),
-				word:   `"$workload"`,
+				phrase:  fmt.Sprintf("the Workload of the %s %s", owner.Kind, owner.Name),
+				lookup:  fmt.Sprintf("workload=$(%s get workloads -o name | grep %s)\n", kubectl, quote("/"+prefix+"[0-9a-f]*$")),
+				kubectl: kubectl,
+				word:    `"$workload"`,
 			}
 		}
 	}
@@ -72,7 +93,7 @@ func referTo(kind, name string, state *State) reference {
 			return referToPod(pod, state)
 		}
 	}
-	return reference{phrase: "the " + kind + " " + name, word: quote(strings.ToLower(kind) + "/" + name)}
+	return reference{phrase: "the " + kind + " " + name, kubectl: kubectl, word: quote(strings.ToLower(kind) + "/" + name)}
 }
 
 // referToPod finds it by the labels that its author gave it, and by its place among the pods that have those.
@@ -94,9 +115,10 @@ func referToPod(pod *corev1.Pod, state *State) reference {
 		phrase += fmt.Sprintf(" (number %d of them)", place)
 	}
 	return reference{
-		phrase: phrase,
-		lookup: fmt.Sprintf("pod=$(%s get pods -l %s --no-headers | awk '%s {print $1}' | sed -n %dp)\n", kubectl, quote(selector), pick, place),
-		word:   `"pod/$pod"`,
+		phrase:  phrase,
+		lookup:  fmt.Sprintf("pod=$(%s get pods -l %s --no-headers | awk '%s {print $1}' | sed -n %dp)\n", kubectl, quote(selector), pick, place),
+		kubectl: kubectl,
+		word:    `"pod/$pod"`,
 	}
 }
 
@@ -126,17 +148,25 @@ func (w *writer) call(call *history.Call, step takenStep) Step {
 		state = step.after // the step waited for it
 	}
 	object := referTo(call.Kind, call.Name, state)
+	if kubectlIn(call.Namespace) != kubectl {
+		object = referTo(call.Kind, call.Name, &State{})
+		object.kubectl = kubectlIn(call.Namespace)
+		if call.Kind == "Pod" {
+			object = referToForeignPod(call.Name)
+		}
+		object.phrase += " in the namespace " + call.Namespace
+	}
 	switch {
 	case call.Method == "patch":
 		var patch bytes.Buffer
 		_ = json.Compact(&patch, call.Body) // it was read as JSON
-		script := fmt.Sprintf("%s patch %s --type merge -p %s", kubectl, object.word, quote(patch.String()))
+		script := fmt.Sprintf("%s patch %s --type merge -p %s", object.kubectl, object.word, quote(patch.String()))
 		if call.Subresource != "" {
 			script += " --subresource " + quote(call.Subresource)
 		}
 		return Step{Sentence: describePatch(call.Kind, patch.String(), object.phrase), Script: object.lookup + script}
 	case call.Method == "delete":
-		script := fmt.Sprintf("%s delete %s --wait=false", kubectl, object.word)
+		script := fmt.Sprintf("%s delete %s --wait=false", object.kubectl, object.word)
 		if call.Force {
 			script += " --force --grace-period=0"
 		}

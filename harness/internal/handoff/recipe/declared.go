@@ -4,6 +4,7 @@ import (
 	"maps"
 	"regexp"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/wedge/wedge/harness/internal/scenario"
@@ -32,18 +33,43 @@ var identifier = regexp.MustCompile(`"[^"]*"|'[^']*'|\.?\w+`)
 // mentions are the variables of a condition, its fields with their dot, and its texts with their quotes.
 type mentions map[string]bool
 
-// mentionsOf follows the scenario's own names to the conditions that they stand for.
 func (w *writer) mentionsOf(condition string) mentions {
 	found := mentions{}
-	for pending := []string{condition}; len(pending) > 0; pending = pending[1:] {
-		for _, name := range identifier.FindAllString(pending[0], -1) {
-			if let, isLet := w.arm.Let[name]; isLet && !found[name] {
-				pending = append(pending, let.Source)
-			}
-			found[name] = true
-		}
+	for _, name := range identifier.FindAllString(strings.Join(w.expand(condition), "\n"), -1) {
+		found[name] = true
 	}
 	return found
+}
+
+// expand gives a condition, and those that the scenario's own names in it stand for.
+func (w *writer) expand(condition string) []string {
+	conditions := []string{condition}
+	for i := 0; i < len(conditions); i++ {
+		for _, name := range identifier.FindAllString(conditions[i], -1) {
+			let, isLet := w.arm.Let[name]
+			if isLet && !slices.Contains(conditions, let.Source) {
+				conditions = append(conditions, let.Source)
+			}
+		}
+	}
+	return conditions
+}
+
+// symptom is the condition that shows the incident. With none, `healthy` and the invariants say what matters.
+func (w *writer) symptom() string {
+	if w.arm.Symptom.When.Expr != nil {
+		return w.arm.Symptom.When.Source
+	}
+	var conditions []string
+	if w.arm.Symptom.None() {
+		conditions = append(conditions, w.arm.Healthy.Until.Source)
+	}
+	for _, invariant := range w.arm.Invariants {
+		if invariant.Name == w.arm.Symptom.Invariant || w.arm.Symptom.None() {
+			conditions = append(conditions, invariant.Test().Source)
+		}
+	}
+	return strings.Join(conditions, "\n")
 }
 
 func (m mentions) has(names ...string) bool {

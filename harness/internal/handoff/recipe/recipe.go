@@ -28,7 +28,8 @@ type Recipe struct {
 	// Unrecorded is set for a history that names its steps, but not what they did.
 	Unrecorded bool
 
-	tables []table
+	tables   []table
+	readings []reading
 }
 
 // A Step is a sentence, and the commands for it.

@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -13,7 +14,6 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"pgregory.net/rapid"
 
-	_ "github.com/wedge/wedge/harness/internal/fault" // the verbs
 	"github.com/wedge/wedge/harness/internal/scenario"
 	"github.com/wedge/wedge/harness/internal/verdict/history"
 	"github.com/wedge/wedge/reports"
@@ -75,6 +75,12 @@ func workload(admission string) history.Entry {
 // A cluster whose generated names differ from the recorded ones. It notes each call that changes something, one argument to a line.
 const fakeKubectl = `#!/bin/sh
 case "$*" in
+"get pods -A") printf 'kube-system etcd\nkueue-system   kueue-controller-manager-7b-bbbbb 1/1\n' ;;
+"-n kueue-system get pods -o name") echo pod/kueue-controller-manager-7b-bbbbb ;;
+*"jsonpath={.spec.nodeName}") echo kind-worker2 ;;
+*"jsonpath={.metadata.uid}") echo some-uid ;;
+*"pod/train-aaaaa -o jsonpath={.status.podIP}") echo 10.244.2.9 ;;
+"exec -i "*) node=$3; shift 3; node=$node "$@" ;;
 *"get pods -l app=train"*) printf 'train-old 1/1 Terminating 0\ntrain-aaaaa 1/1 Running 0\ntrain-bbbbb 1/1 Running 0\n' ;;
 *"get pods") printf 'NAME READY STATUS\ntrain-aaaaa 1/1 Running 0\ntrain-bbbbb 1/1 Running 0\n' ;;
 *"get workloads -o name") printf 'workload/job-train-more-00000\nworkload/job-train-fffff\n' ;;
@@ -89,6 +95,7 @@ func follow(t *testing.T, recipe *Recipe) (calls string) {
 	dir := t.TempDir()
 	must(t, os.WriteFile(filepath.Join(dir, "kubectl"), []byte(fakeKubectl), 0o755))
 	must(t, os.Symlink("kubectl", filepath.Join(dir, "docker")))
+	must(t, os.WriteFile(filepath.Join(dir, "nft"), []byte("#!/bin/sh\necho \"on $node: $*\" >>calls\n"), 0o755))
 	script := "sleep() { exit 9; }\n"
 	for _, step := range recipe.Steps[1:] {
 		script += step.Script + "\n"
@@ -216,5 +223,66 @@ func TestALoopTakesTheSameSteps(t *testing.T) {
 	})
 	if rolled := rollUp([]Step{{Script: "a"}, {Script: "b"}, {Script: "a"}, {Script: "b"}}); len(rolled) != 1 {
 		t.Errorf("%+v", rolled)
+	}
+}
+
+func TestACallGoesToItsOwnNamespace(t *testing.T) {
+	apply := func(kind, namespace string) history.Entry {
+		return history.Entry{Call: &history.Call{Method: "apply", Kind: kind, Namespace: namespace, Name: "a", Body: []byte(`{"kind": "` + kind + `"}`)}}
+	}
+	recipe := derive(t, "\n    - {cause: true, delete: {pods: app=train}}\n    - apply: {objects: [{apiVersion: v1, kind: ConfigMap, metadata: {name: a}}]}",
+		entries(
+			history.Entry{Call: &history.Call{Method: "patch", Kind: "Deployment", Namespace: "other", Name: "a", Subresource: "scale", Body: []byte("{}")}},
+			history.Entry{Call: &history.Call{Method: "delete", Kind: "Pod", Namespace: "kueue-system", Name: "kueue-controller-manager-5f7c9d8b6-x2k4z"}},
+		),
+		entries(apply("CustomResourceDefinition", ""), apply("Widget", Namespace), apply("ClusterQueue", ""), apply("ConfigMap", "other")))
+	const want = `-n other patch deployment/a --type merge -p {} --subresource scale ` +
+		`-n kueue-system delete pod/kueue-controller-manager-7b-bbbbb --wait=false ` +
+		`-n repro apply -f - wait crd a --for condition=Established -n repro apply -f - -n other apply -f -`
+	if diff := cmp.Diff(want, strings.Join(strings.Fields(follow(t, recipe)), " ")); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestAFirewallGetsTheReadersAddresses(t *testing.T) {
+	pod := object("Pod", "train-x1x1x", `{"metadata": {"name": "train-x1x1x", "generateName": "train-", "labels": {"app": "train"}},
+		"spec": {"nodeName": "kind-worker"}, "status": {"phase": "Running", "podIP": "10.244.1.5"}}`)
+	lossFrom := func(address string) *Recipe {
+		loss := history.Fault{Verb: "packetLoss", Target: "traffic from pod/train-x1x1x to anywhere", Node: "kind-worker", Inject: "nft 'ip saddr { " + address + " } drop'"}
+		return derive(t, "\n    - pause: 1s\n    - {cause: true, packetLoss: {from: {pods: app=train}, percent: 30}}", entries(pod), entries(history.Entry{Fault: &loss}))
+	}
+	recipe := lossFrom("10.244.1.5")
+	recipe.Steps = slices.Delete(recipe.Steps, 1, 2) // the pause
+	if got := follow(t, recipe); got != "on kind-worker2: ip saddr { 10.244.2.9 } drop\n" || !recipe.Complete() {
+		t.Errorf("%s\n%+v", got, recipe.Steps)
+	}
+	if unknown := lossFrom("10.96.0.7"); unknown.Complete() {
+		t.Errorf("an address that the reader's cluster may not have was given: %+v", unknown.Steps)
+	}
+}
+
+func TestAControllerIsFoundAndInstalled(t *testing.T) {
+	killed := history.Fault{Verb: "killController", Target: "pod/kueue-controller-manager-5f7c9d8b6-x2k4z", Node: controlPlane}
+	recipe := derive(t, "\n    - {cause: true, killController: kueue}", entries(history.Entry{Fault: &killed}))
+	if got := follow(t, recipe); got != "exec\nkind-worker2\nsh\n-c\n"+killContainers+"\nsome-uid\n" {
+		t.Error(got)
+	}
+	if !strings.Contains(recipe.Setup[0].Script, "/kueue/releases/") || recipe.Steps[1].Sentence != "Kill the pod of kueue-controller-manager with SIGKILL." {
+		t.Errorf("%+v", recipe)
+	}
+}
+
+func TestTheFieldsThatASymptomReadsAreShown(t *testing.T) {
+	recording := &Recording{Entries: entries(
+		object("Widget", "a", `{"metadata": {"name": "a"}, "spec": {"size": 2}, "status": {"parts": ["x"], "other": 1}}`),
+		history.Entry{Ended: true})}
+	state := recording.Outcome()
+	recipe := Recipe{readings: readings([]string{`objects("example.com/v1", "Widget").all(w, w.?status.parts.orValue([]).size() == w.spec.size)`, "p.object().status.phase"}, state)}
+	want := []Field{{"Widget", "a", "status.parts", "[x]"}, {"Widget", "a", "spec.size", "2"}}
+	if diff := cmp.Diff(want, recipe.FieldsIn(state)); diff != "" {
+		t.Error(diff)
+	}
+	if got := recipe.readings[0].table().command; got != "kubectl -n repro get widget -o custom-columns=WIDGET:.metadata.name,PARTS:.status.parts,SIZE:.spec.size" {
+		t.Error(got)
 	}
 }

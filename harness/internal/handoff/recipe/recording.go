@@ -71,6 +71,7 @@ func (r *Recording) chooseNames(began *history.Began, ran reports.Scenario) {
 		for i, node := range began.Nodes {
 			r.Nodes[i] = kindWorker(i)
 			r.newNames[node] = r.Nodes[i]
+			r.newNames[workerEnding.ReplaceAllString(node, "")+"-control-plane"] = controlPlane
 		}
 	}
 	delete(r.newNames, "")
@@ -80,6 +81,8 @@ func (r *Recording) chooseNames(began *history.Began, ran reports.Scenario) {
 	}
 	r.oldNames = regexp.MustCompile(`(?:` + strings.Join(patterns, "|") + `)\b`)
 }
+
+var workerEnding = regexp.MustCompile(`-worker\d*$`)
 
 // kindWorker is the name that kind gives a worker of its default cluster.
 func kindWorker(index int) string {

@@ -53,15 +53,14 @@ func (w *writer) createCluster(kind *scenario.KindLab) Step {
 	lines := []string{hereDocument("kind create cluster --image kindest/node:"+kind.Versions["kubernetes"]+" --config -", string(text))}
 	step := Step{Sentence: "Create a kind cluster"}
 	var installed []string
-	if strings.Contains(w.manifests, "jobset.x-k8s.io") {
+	if w.needs("jobset") {
 		installed = append(installed, "JobSet")
 		lines = append(lines, install("jobset", kind.Versions["jobset"])...)
 	}
-	if strings.Contains(w.manifests, "kueue.x-k8s.io") {
+	if w.needs("kueue") {
 		installed = append(installed, "Kueue")
 		lines = append(lines, install("kueue", kind.Versions["kueue"])...)
-		// A Deployment can be available before its webhook answers.
-		lines = append(lines, "until kubectl create job probe --image none --dry-run=server >/dev/null; do sleep 1; done")
+		lines = append(lines, awaitWebhooks)
 	}
 	if installed != nil {
 		step.Sentence += ", and install " + listOf(installed)

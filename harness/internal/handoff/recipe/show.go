@@ -1,7 +1,6 @@
 package recipe
 
 import (
-	"cmp"
 	"encoding/json"
 	"fmt"
 	"strings"
@@ -27,9 +26,10 @@ var columns = map[string][]string{
 	"Node":     {"NODE:.metadata.name", `READY:.status.conditions[?(@.type=="Ready")].status`, `GPUS:.status.allocatable.nvidia\.com/gpu`},
 }
 
-// addShow prints the kinds that the symptom reads, or in a scenario with no such condition, those that `healthy` does.
+// addShow prints the kinds that the symptom reads.
 func (w *writer) addShow(lastStep time.Time) {
-	read := w.mentionsOf(cmp.Or(w.arm.Symptom.When.Expr, w.arm.Healthy.Until.Expr).Source)
+	read := w.mentionsOf(w.symptom())
+	outcome := w.recording.Outcome()
 	switch scheduler, _ := w.arm.Lab.Batch(); scheduler {
 	case "slurm":
 		w.tables = []table{{"sinfo -h -N -o '%N: %E'", slurmReasons}}
@@ -48,8 +48,11 @@ func (w *writer) addShow(lastStep time.Time) {
 		if read["nodes"] && read.has(".ready", ".allocatableGPUs") {
 			w.tables = append(w.tables, kubectlTable("Node", " -l "+poolLabel))
 		}
+		w.readings = readings(w.expand(w.symptom()), outcome)
+		for _, r := range w.readings {
+			w.tables = append(w.tables, r.table())
+		}
 	}
-	outcome := w.recording.Outcome()
 	seconds := generously(outcome.Time.Sub(lastStep))
 	lines := []string{fmt.Sprintf("sleep %d", seconds)}
 	for _, t := range w.tables {
@@ -60,12 +63,17 @@ func (w *writer) addShow(lastStep time.Time) {
 }
 
 func kubectlTable(kind, selector string) table {
-	command := fmt.Sprintf("%s get %ss%s -o %s", kubectl, strings.ToLower(kind), selector, quote("custom-columns="+strings.Join(columns[kind], ",")))
+	return tableWith(kind, strings.ToLower(kind)+"s"+selector, columns[kind])
+}
+
+// tableWith takes what follows `kubectl get`, to list that kind.
+func tableWith(kind, listing string, columns []string) table {
+	command := fmt.Sprintf("%s get %s -o %s", kubectl, listing, quote("custom-columns="+strings.Join(columns, ",")))
 	return table{command, func(s *State) string {
 		var text strings.Builder
 		aligned := tabwriter.NewWriter(&text, 6, 4, 3, ' ', 0)
 		var headers, paths []string
-		for _, column := range columns[kind] {
+		for _, column := range columns {
 			header, path, _ := strings.Cut(column, ":")
 			headers = append(headers, header)
 			paths = append(paths, path)
@@ -79,13 +87,15 @@ func kubectlTable(kind, selector string) table {
 	}}
 }
 
+const noValue = "<none>"
+
 // cells evaluates the paths with the library that kubectl uses.
 func cells(object json.RawMessage, paths []string) (row []string) {
 	var fields any
 	_ = json.Unmarshal(object, &fields) // it was read as JSON
 	for _, path := range paths {
 		query := jsonpath.New("").AllowMissingKeys(true)
-		_ = query.Parse("{" + path + "}")       // one of columns
+		_ = query.Parse("{" + path + "}")       // a plain path
 		results, _ := query.FindResults(fields) // what has no such field shows <none>
 		var values []string
 		for _, result := range results {
@@ -94,7 +104,7 @@ func cells(object json.RawMessage, paths []string) (row []string) {
 			}
 		}
 		if values == nil {
-			values = []string{"<none>"}
+			values = []string{noValue}
 		}
 		row = append(row, strings.Join(values, ","))
 	}
