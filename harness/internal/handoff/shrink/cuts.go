@@ -84,7 +84,7 @@ func (c *candidate) findInLab() {
 		workers = &c.Spec.Lab.Kind.Workers
 	}
 	if *workers > 1 {
-		c.add("all workers but one", mechanism, func() { *workers = 1 })
+		c.add("more than one worker", mechanism, func() { *workers = 1 })
 	}
 }
 
