@@ -89,6 +89,7 @@ func replayCommand() *cobra.Command {
 			return folderError(err)
 		}
 		result, err := runAndPrint(cmd, lab.apply(cmd, options))
+		markFailureToSurvive(result, doc)
 		answer, status := replayVerdict(result, manifest)
 		fmt.Fprintln(cmd.OutOrStdout(), answer)
 		if err != nil || status != exitPass {
@@ -130,6 +131,18 @@ func askAboutHostCommands(cmd *cobra.Command, doc *scenario.Document, agreed boo
 	case <-cmd.Context().Done():
 	}
 	return errors.New("nothing was run; answer y, or give --yes")
+}
+
+// markFailureToSurvive gives a scenario that has no symptom one: there, the bug shows as an arm that fails.
+func markFailureToSurvive(result reports.Result, doc *scenario.Document) {
+	if !doc.Spec.Symptom.None() {
+		return
+	}
+	for _, s := range result.Scenarios {
+		for i, arm := range s.Arms {
+			s.Arms[i].Symptom = arm.Symptom || arm.Verdict == reports.Fail
+		}
+	}
 }
 
 // replayVerdict rests on the symptom alone, since detectors differ between releases of Wedge.

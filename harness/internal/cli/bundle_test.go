@@ -120,6 +120,17 @@ func TestReplayVerdict(t *testing.T) {
 	}
 }
 
+func TestAFailureToSurviveCountsAsReproduced(t *testing.T) {
+	for verdict, want := range map[reports.Verdict]int{reports.Fail: exitPass, reports.Pass: exitFail, reports.Inconclusive: exitInconclusive} {
+		arms := []reports.Arm{{Kind: "control", Verdict: reports.Pass}, {Name: "fault", Verdict: verdict}}
+		result := reports.Result{Scenarios: []reports.Scenario{{Arms: arms}}}
+		markFailureToSurvive(result, &scenario.Document{})
+		if answer, status := replayVerdict(result, bundle.Manifest{Arm: "fault"}); status != want {
+			t.Errorf("%s: status %d: %s", verdict, status, answer)
+		}
+	}
+}
+
 func TestReproVerdict(t *testing.T) {
 	for want, test := range map[string]struct {
 		arm    reports.Arm

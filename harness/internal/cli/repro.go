@@ -77,6 +77,7 @@ func (o reproOptions) run(cmd *cobra.Command, dir, armName string) (result repor
 	// Building images would need Go.
 	lab := labFlags{source: newChoice(string(images.Pull))}
 	result, err = runAndPrint(cmd, lab.apply(cmd, options))
+	markFailureToSurvive(result, doc)
 	return result, arm, err
 }
 
@@ -93,6 +94,8 @@ func reproVerdict(result reports.Result, arm scenario.Arm) (answer string, statu
 		}
 	}
 	switch {
+	case ran.Symptom && arm.Symptom.For == 0:
+		return "REPRODUCED: what should hold did not.", exitPass
 	case ran.Symptom:
 		return fmt.Sprintf("REPRODUCED: the symptom held for %s.", time.Duration(arm.Symptom.For)), exitPass
 	case ran.Verdict == reports.Pass || ran.Verdict == reports.Fail:
