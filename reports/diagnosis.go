@@ -143,6 +143,8 @@ func (g *group) write(p printer, indent int, label string, inFull int) (shortene
 		confidence = fmt.Sprintf("%d confirmed, %d likely", confirmed, len(g.findings)-confirmed)
 	}
 	p.line(indent, label, fmt.Sprintf("%s (%s) on %s", causeOf(example), confidence, count(len(subjects), kindOf(subjects))))
+	// The shorter name first puts node-2 before node-10.
+	slices.SortStableFunc(subjects, func(a, b string) int { return len(a) - len(b) })
 	p.line(indent+2, "which: ", someOf(subjects))
 	p.line(indent+2, "for example: ", example.Summary)
 	writeGrounds(p, indent+2, example)

@@ -30,7 +30,7 @@ var consequences = []consequence{
 	{effect: "pod-cannot-start crash-loop", causes: []string{"pod-failed"}, sameSubject: true},
 	{effect: "pod-cannot-start creating", causes: []string{"gpu-driver-broken", "node-not-ready", "node-storage-hung"}},
 	{effect: "pod-failed evicted", causes: []string{"node-not-ready pressure"}},
-	{effect: "node-storage-hung blocked-task", causes: []string{"node-storage-hung nfs-not-responding"}},
+	{effect: "node-storage-hung blocked-task", causes: []string{"node-storage-hung nfs-not-responding", "node-storage-hung lustre-connection-lost"}},
 	{effect: "node-not-ready runtime-down", causes: []string{"node-storage-hung"}},
 	{effect: "slurm-node-drained kill-task-failed", causes: []string{"node-storage-hung"}},
 	{effect: "slurm-node-drained gres-mismatch", causes: []string{"gpu-driver-broken", "gpu-unhealthy"}},

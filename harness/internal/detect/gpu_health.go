@@ -12,13 +12,14 @@ import (
 )
 
 const (
-	mostQuotes = 4
+	gpuUnhealthyID = "gpu-unhealthy"
+	mostQuotes     = 4
 	// someGPU stands for a device that the evidence does not name.
 	someGPU = "GPU"
 )
 
 var gpuUnhealthy = Detector{
-	ID: "gpu-unhealthy",
+	ID: gpuUnhealthyID,
 	Summary: "NVML, the kernel or the device plugin says that a GPU is broken, or it has raised an XID that is not the application's fault. " +
 		"XIDs are graded by NVIDIA's catalogue: one that needs no reset is only likely, and has no remedy.",
 	Causes: []Cause{
@@ -26,6 +27,7 @@ var gpuUnhealthy = Detector{
 		{"fallen-off-bus", "The GPU no longer answers (XID 79)."},
 		{"needs-reset", "The driver logged that the GPU needs a reset or a reboot, as with XID 154."},
 		{"sxid", "An NVSwitch reported a fatal error."},
+		{"hardware-error", "nvidia-smi or CUDA shows a fault of its memory or its sensors, and the evidence has no XID."},
 		{"none-allocatable", "The node has GPUs, and offers none of them."},
 	},
 	detect: func(in Input) (findings []Finding) {
@@ -39,6 +41,11 @@ var gpuUnhealthy = Detector{
 			repeats := gpu.xid == 0 && !gpu.lost && (gpu.device == someGPU || !gpu.broken())
 			if !repeats || !explained[gpu.node] {
 				findings = append(findings, gpu.finding())
+			}
+		}
+		for _, f := range in.withLogged(gpuUnhealthyID, nil) {
+			if !explained[cmp.Or(nodeOf(f), evidence.SomeNode)] {
+				findings = append(findings, f)
 			}
 		}
 		return findings
@@ -68,10 +75,11 @@ func groupByGPU(errors []evidence.GPUError) (gpus []*troubledGPU) {
 		}
 		node := cmp.Or(e.Node, evidence.SomeNode)
 		device := cmp.Or(e.Device, someGPU)
-		gpu := byName[node+"/"+device]
+		name := cmp.Or(e.Node, e.File) + "/" + device
+		gpu := byName[name]
 		if gpu == nil {
 			gpu = &troubledGPU{node: node, device: device}
-			byName[node+"/"+device] = gpu
+			byName[name] = gpu
 			gpus = append(gpus, gpu)
 		}
 		gpu.add(e)

@@ -95,7 +95,11 @@ func signLines(messages []evidence.Message) (lines []signedLine) {
 		}
 		line := sign(message, s)
 		topic := line.subject + " " + s.ID + " " + line.values["key"]
-		recovered[topic] = recovered[topic] || s.Recovery
+		if s.Recovery {
+			recovered[topic] = true
+			// A task that was blocked before its server came back names no server.
+			recovered[line.subject+" "+s.ID+" "] = true
+		}
 		if !recovered[topic] {
 			lines = append(lines, line)
 		}
@@ -190,6 +194,8 @@ func (l signedLine) repeats(findings []Finding) bool {
 		switch {
 		case strings.HasSuffix(l.About, "-job"):
 			return !l.named && strings.Contains(f.Subject, "job/") && (f.Cause == l.Cause || !l.Confirmed)
+		case l.ID == nodeNotReadyID && l.Cause == "":
+			return f.ID == "" && f.Subject == l.subject // this detector's own findings have no id yet
 		case f.Cause != l.Cause:
 			return false
 		case l.named && strings.HasPrefix(l.subject, "pod/"):
@@ -222,7 +228,7 @@ var gpuDriverBroken = Detector{
 	ID:      gpuDriverBrokenID,
 	Summary: "nvidia-smi, NVML, the container toolkit or the kernel says that the NVIDIA driver does not work.",
 	Causes: []Cause{
-		{"version-mismatch", "The loaded kernel module is not of the libraries' version, as after an upgrade with no reboot."},
+		{"version-mismatch", "The loaded kernel module is not of the libraries' version, as after an upgrade with no reboot, or is too old for the program's CUDA."},
 		{"not-loaded", "The kernel module is not loaded."},
 		{"init-failed", "The driver or NVML could not be initialised, for another reason."},
 	},
@@ -244,6 +250,7 @@ var nodeStorageHung = Detector{
 	Summary: "A node's kernel logged that storage does not answer, and has not logged its recovery.",
 	Causes: []Cause{
 		{"nfs-not-responding", "An NFS server does not answer."},
+		{"lustre-connection-lost", "A Lustre client has lost its connection to a target."},
 		{"blocked-task", "A task has been in D state for minutes."},
 	},
 	detect: onlyLogged("node-storage-hung"),

@@ -87,6 +87,12 @@ func (in Input) deadMount(pod *corev1.Pod) (Finding, bool) {
 			return f, true
 		}
 	}
+	for _, status := range evidence.Statuses(pod) {
+		reason := waitingReason(status)
+		if s := signatureOf(mountDeadID, reason); s != nil && in.lasted(lastProgress(pod), in.errorPatience()) {
+			return podFinding(pod, s, reports.Likely, quote(Subject("pod", pod), "waiting: "+reason)), true
+		}
+	}
 	for _, event := range in.latestWarnings(pod) {
 		s := signatureOf(mountDeadID, event.Message)
 		if s == nil || in.startedSince(pod, event) {

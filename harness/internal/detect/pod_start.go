@@ -2,6 +2,7 @@ package detect
 
 import (
 	"cmp"
+	"fmt"
 	"regexp"
 	"slices"
 	"strconv"
@@ -21,6 +22,8 @@ const (
 	slowStart = 5
 	// A container that has restarted this often is in a loop, however young its pod.
 	loopRestarts = 3
+	// ManyRestarts is the fewest that can show a loop in a container which is running.
+	ManyRestarts = 5
 	// Whoever pastes a pod that shows an error has waited for it, unless it is younger than this.
 	pastedPatience = 30 * time.Second
 )
@@ -91,7 +94,7 @@ func quoteEvent(event *corev1.Event) reports.Evidence {
 
 var podUnschedulable = Detector{
 	ID:      "pod-unschedulable",
-	Summary: "A pod has found no node for `pending`.",
+	Summary: "A pod has found no node for `pending`. If the scheduler has not said why, it may also wait for `overdue`.",
 	Causes: []Cause{
 		{"insufficient-resources", "The nodes that it may use lack free CPU, memory or GPUs."},
 		{"taint", "The nodes are cordoned, or have taints that it does not tolerate."},
@@ -183,7 +186,7 @@ func mainSchedulerReason(message string) (main *signature, alone bool) {
 
 var podCannotStart = Detector{
 	ID:      podCannotStartID,
-	Summary: "A pod has a node, and for `pending` has shown an error in place of running. With no error, it may take five times as long.",
+	Summary: "A pod has a node, and for `pending` has shown an error in place of running. With no error, it may take five times as long, and at least `overdue`.",
 	Causes: []Cause{
 		{"image-pull", "An image cannot be pulled."},
 		{"crash-loop", "A container ends again and again."},
@@ -191,10 +194,14 @@ var podCannotStart = Detector{
 	},
 	detect: func(in Input) (findings []Finding) {
 		for _, pod := range in.Pods {
-			if pod.DeletionTimestamp != nil || evidence.PodEnded(pod) || evidence.PodReady(pod) || in.reported[Subject("pod", pod)] {
+			if pod.DeletionTimestamp != nil || evidence.PodEnded(pod) || in.reported[Subject("pod", pod)] {
 				continue
 			}
-			if f, ok := in.cannotStart(pod); ok {
+			f, found := in.betweenCrashes(pod)
+			if !found && !evidence.PodReady(pod) {
+				f, found = in.cannotStart(pod)
+			}
+			if found {
 				findings = append(findings, f)
 			}
 		}
@@ -202,9 +209,30 @@ var podCannotStart = Detector{
 	},
 }
 
+// betweenCrashes is for a container that runs at this moment, has only just ended, and has restarted more than once an hour.
+func (in Input) betweenCrashes(pod *corev1.Pod) (Finding, bool) {
+	// Kubelet forgets a container's back-off once it has run this long.
+	const backOffMemory = 10 * time.Minute
+	for _, status := range evidence.Statuses(pod) {
+		end := status.LastTerminationState.Terminated
+		if status.State.Running == nil || status.RestartCount < ManyRestarts || end == nil || in.lasted(end.FinishedAt.Time, backOffMemory) {
+			continue
+		}
+		if in.Now.Sub(pod.CreationTimestamp.Time).Hours() < float64(status.RestartCount) {
+			seen := quote(Subject("pod", pod), fmt.Sprintf("restartCount %d, the last time %s ago", status.RestartCount, rounded(in.Now.Sub(end.FinishedAt.Time))))
+			return podFinding(pod, signatureOf(podCannotStartID, "CrashLoopBackOff"), reports.Likely, seen), true
+		}
+	}
+	return Finding{}, false
+}
+
 func (in Input) cannotStart(pod *corev1.Pod) (Finding, bool) {
 	since := lastProgress(pod)
 	warnings := in.latestWarnings(pod)
+	if in.Excerpt == nil {
+		// In files, the events that a pod has got past are already left out.
+		warnings = slices.DeleteFunc(warnings, func(e *corev1.Event) bool { return evidence.LastSeen(e).Before(since) })
+	}
 	statuses := containerStates(pod)
 	for _, status := range statuses {
 		reason := waitingReason(status)
@@ -220,8 +248,7 @@ func (in Input) cannotStart(pod *corev1.Pod) (Finding, bool) {
 	}
 	// Files may have a pod's events and not its status.
 	onlyEvents := in.Excerpt != nil && len(statuses) == 0
-	creating := pod.Status.Phase == corev1.PodPending && (len(statuses) > 0 || pod.Spec.NodeName != "") &&
-		!slices.ContainsFunc(statuses, func(s corev1.ContainerStatus) bool { return s.State.Running != nil })
+	creating := pod.Status.Phase == corev1.PodPending && (len(statuses) > 0 || pod.Spec.NodeName != "")
 	if !creating && !onlyEvents {
 		return Finding{}, false
 	}
@@ -248,7 +275,7 @@ func waitingReason(status corev1.ContainerStatus) string {
 	switch state := status.State; {
 	case state.Waiting != nil:
 		return strings.TrimSpace(state.Waiting.Reason + " " + state.Waiting.Message)
-	case state.Terminated != nil && state.Terminated.ExitCode != 0 && status.RestartCount >= loopRestarts:
+	case state.Terminated != nil && state.Terminated.ExitCode != 0 && status.RestartCount > 0:
 		return "CrashLoopBackOff"
 	}
 	return ""

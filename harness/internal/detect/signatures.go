@@ -39,9 +39,9 @@ type signature struct {
 	Phrases []string       `json:"phrases"`
 	Pattern *regexp.Regexp `json:"pattern"`
 	Unless  *regexp.Regexp `json:"unless"`
-	// OnlyInKnownLogs is for a pattern that the log of any program could match.
+	// OnlyInKnownLogs is for a pattern that any text could match. It counts only in a file in which something else was recognised.
 	OnlyInKnownLogs bool `json:"onlyInKnownLogs"`
-	// Recovery takes back the earlier lines of the same id, subject and key.
+	// Recovery takes back the earlier lines of the same id and subject, with the same key or none.
 	Recovery bool `json:"recovery"`
 	// Confirmed is set if the line alone settles the cause.
 	Confirmed bool `json:"confirmed"`
@@ -113,15 +113,17 @@ type Match struct {
 	Topic string
 	// Harmless lines need not be kept, and of Unexplained ones a few are enough.
 	Harmless, Unexplained bool
+	// OnlyInKnownLogs is set if the log of any program could have the line.
+	OnlyInKnownLogs bool
 }
 
-// MatchLine tries the signatures on a line. KnownLog says that its prefix, or the command before it, shows a log of the cluster.
-func MatchLine(text string, knownLog bool) (Match, bool) {
+// MatchLine tries the signatures on a line.
+func MatchLine(text string) (Match, bool) {
 	s := classify(logLine, text)
-	if s == nil || !knownLog && (s.OnlyInKnownLogs || s.ID == harmless) {
+	if s == nil {
 		return Match{}, false
 	}
-	match := Match{Topic: s.topic(text), Harmless: s.ID == harmless, Unexplained: s.ID == unexplainedID}
+	match := Match{Topic: s.topic(text), Harmless: s.ID == harmless, Unexplained: s.ID == unexplainedID, OnlyInKnownLogs: s.OnlyInKnownLogs}
 	if s.About == "condor-job" && classify(holdReason, text) != nil {
 		match.Topic += "reason" // a later line without one must not take its place
 	}

@@ -1,8 +1,17 @@
 # Each row says what a line of a log, an event or a status means. signatures.go describes the fields.
 # The first row that matches a line wins. The samples are model-written, after the program named in `source`.
 
-# GPU drivers
+# GPUs and their drivers. XIDs are graded in xids.go.
 
+- id: gpu-unhealthy
+  cause: hardware-error
+  about: node
+  phrases: [ERR!, Remapping Failure Occurred, uncorrectable ECC error encountered, uncorrectable NVLink error, infoROM is corrupted]
+  pattern: 'ERR! +(?:ERR!|/|\||\d+C )|Remapping Failure Occurred +: Yes|uncorrectable (?:ECC|NVLink) error|infoROM is corrupted'
+  summary: a GPU on {node} shows a fault of its hardware
+  next: dmesg -T | grep NVRM; nvidia-smi -q -d ECC,ROW_REMAPPER
+  source: nvidia-smi; CUDA, cudaGetErrorString
+  sample: "RuntimeError: CUDA error: uncorrectable ECC error encountered"
 - id: gpu-driver-broken
   cause: version-mismatch
   about: node
@@ -13,9 +22,17 @@
   source: NVML, nvmlErrorString; open-gpu-kernel-modules, osapi.c
   sample: "Failed to initialize NVML: Driver/library version mismatch"
 - id: gpu-driver-broken
+  cause: version-mismatch
+  about: node
+  phrases: [driver version is insufficient, driver on your system is too old, "unsatisfied condition: cuda>="]
+  summary: the NVIDIA driver on {node} is older than the program's CUDA needs
+  next: "nvidia-smi\nthen update the driver, or use an image with the CUDA version that it shows"
+  source: CUDA, cudaGetErrorString; PyTorch; libnvidia-container
+  sample: CUDA driver version is insufficient for CUDA runtime version
+- id: gpu-driver-broken
   cause: not-loaded
   about: node
-  phrases: [communicate with the NVIDIA driver, driver not loaded, Driver Not Loaded, DRIVER_NOT_LOADED, DriverNotLoaded, Module nvidia not found,
+  phrases: [NVIDIA-SMI has failed, communicate with the NVIDIA driver, driver not loaded, Driver Not Loaded, DRIVER_NOT_LOADED, DriverNotLoaded, Module nvidia not found,
     "could not insert 'nvidia", Found no NVIDIA driver, None of the NVIDIA devices were initialized, NVIDIA probe routine]
   confirmed: true
   summary: the NVIDIA driver does not run on {node}
@@ -31,6 +48,15 @@
   next: nvidia-smi; dmesg -T | grep NVRM
   source: open-gpu-kernel-modules, osinit.c; nvidia-smi; libnvidia-container
   sample: "NVRM: GPU 0000:3b:00.0: RmInitAdapter failed! (0x23:0x65:1426)"
+- id: gpu-driver-broken
+  cause: init-failed
+  about: node
+  phrases: [fabricmanager, fabric manager]
+  pattern: 'fabricmanager\.service(?: failed|: Failed|: \w+ process exited)|fabric manager NVIDIA GPU driver interface version .* match'
+  summary: NVIDIA's fabric manager does not run on {node}, and GPUs that NVSwitches join need it
+  next: systemctl status nvidia-fabricmanager; tail /var/log/fabricmanager.log
+  source: systemd; nv-fabricmanager
+  sample: "nvidia-fabricmanager.service: Failed with result 'exit-code'."
 
 # Storage
 
@@ -52,6 +78,24 @@
   recovery: true
   source: Linux, net/sunrpc/clnt.c
   sample: "nfs: server nfs.example.com OK"
+- id: node-storage-hung
+  cause: lustre-connection-lost
+  about: node
+  phrases: [was lost; in progress]
+  pattern: 'Lustre: (?P<key>\S+): Connection to (?P<target>\S+) .*was lost'
+  confirmed: true
+  summary: "{node} has lost its connection to the Lustre target {target}"
+  next: lfs check servers
+  source: Lustre, lustre/ptlrpc/import.c
+  sample: "Lustre: fs-OST0004-osc-ff01: Connection to fs-OST0004 (at 192.0.2.4@o2ib) was lost; in progress operations using this service will wait for recovery to complete"
+- id: node-storage-hung
+  cause: lustre-connection-lost
+  about: node
+  phrases: [Connection restored to]
+  pattern: 'Lustre: (?P<key>\S+): Connection restored'
+  recovery: true
+  source: Lustre, lustre/ptlrpc/import.c
+  sample: "Lustre: fs-OST0004-osc-ff01: Connection restored to 192.0.2.4@o2ib (at 192.0.2.4@o2ib)"
 - id: node-storage-hung
   cause: blocked-task
   about: node
@@ -76,6 +120,15 @@
   next: "grep fuse /proc/mounts\nthen see why the daemon or its CSI plugin ended, and restart the pods that use the mount"
   source: Linux, fs/fuse/dev.c (ENOTCONN)
   sample: "ls: cannot access '/data': Transport endpoint is not connected"
+- id: mount-dead
+  cause: dead-fuse-mount
+  about: mount
+  phrases: [Socket not connected]
+  pattern: '/\S+: Socket not connected|Socket not connected: ./'
+  summary: a mount {where} has lost its FUSE daemon
+  next: "grep fuse /proc/mounts\nthen see why the daemon or its CSI plugin ended, and restart the pods that use the mount"
+  source: musl, which words ENOTCONN in this way
+  sample: "ls: /data: Socket not connected"
 - id: mount-dead
   cause: stale-mount
   about: mount
@@ -106,7 +159,7 @@
 - id: pod-cannot-start
   cause: creating
   about: pod
-  phrases: [CreateContainerError, CreateContainerConfigError, RunContainerError, ContainerCannotRun, CreatePodSandboxError, FailedCreatePodSandBox,
+  phrases: [CreateContainerError, CreateContainerConfigError, RunContainerError, ContainerCannotRun, CreatePodSandboxError, FailedCreatePodSandBox, "NetworkNotReady: ",
     ailed to create pod sandbox, ailed create pod sandbox, failed to create containerd task, failed to generate container, OCI runtime create failed]
   summary: "{pod} cannot start: kubelet cannot create its sandbox or a container"
   next: kubectl -n {namespace} describe pod {pod}
@@ -175,8 +228,8 @@
 - id: slurm-job-failed
   cause: application-error
   about: slurm-job
-  phrases: [FAILED, Exited with exit code, DUE TO TASK FAILURE]
-  pattern: '^\d+\S*[\s|](?:.*[\s|])?FAILED(?:[\s|]|$)|JobState=FAILED|State: FAILED \(exit|tasks? [\d,-]+: Exited with exit code|DUE TO TASK FAILURE'
+  phrases: [FAILED, Exited with exit code, DUE TO TASK FAILURE, ": task"]
+  pattern: '^\d+\S*[\s|](?:.*[\s|])?FAILED(?:[\s|]|$)|JobState=FAILED|State: FAILED \(exit|tasks? [\d,-]+: (?:Exited with exit code|Segmentation fault|Aborted|Bus error|Illegal instruction|Floating point)|DUE TO TASK FAILURE'
   summary: Slurm's job {job} exited with an error
   next: "sacct -j {job} -o JobID,State,ExitCode,WorkDir%60\nthen read the job's output"
   source: Slurm, src/srun/launch.c and sacct
@@ -184,7 +237,7 @@
 - id: pod-failed
   cause: out-of-memory
   about: node
-  phrases: ["ut of memory: Kill", System OOM encountered, "oom-kill:"]
+  phrases: ["ut of memory: Kill", System OOM encountered, "oom-kill:", invoked oom-killer]
   summary: the kernel on {node} killed a process for lack of memory
   next: "dmesg -T | grep oom-kill\nthen raise the limit of the pod or job that task_memcg names"
   source: Linux, mm/oom_kill.c
@@ -214,6 +267,15 @@
   next: "condor_q -hold {job}\nthen fix what it names, and run condor_release"
   source: HTCondor, condor_q -hold
   sample: 7310.0 user1 5/4 08:52 Transfer output files failure at execution point slot1_2@node-3
+# The table has a fifth count, HOLD, only if a job is held.
+- id: condor-job-held
+  about: condor-job
+  phrases: [" _ "]
+  pattern: '\d/\d\d? +\d\d:\d\d(?: +[\d_]+){3} +[1-9]\d* +[\d_]+ +\d+\.\d'
+  summary: HTCondor holds the job {job}
+  next: "condor_q -hold {job}\nthen fix what it names, and run condor_release"
+  source: HTCondor, condor_q
+  sample: "user1 ID: 7310 5/4 08:52 _ _ _ 3 3 7310.0-2"
 
 # Nodes and queues
 
@@ -244,6 +306,14 @@
   sample: Ready Unknown NodeStatusUnknown Kubelet stopped posting node status.
 - id: node-not-ready
   about: node
+  phrases: ['="NodeNotReady"', Recording NodeNotReady, Node became not ready]
+  pattern: '(?: node="|for node )(?P<node>[\w.-]+)|Node became not ready'
+  summary: "{node} is not ready, and the evidence does not say why"
+  next: journalctl -u kubelet --lines 100
+  source: Kubernetes, pkg/kubelet/nodestatus/setters.go and pkg/controller/util/node
+  sample: '"Recording status change event message for node" status="NodeNotReady" node="node-2"'
+- id: node-not-ready
+  about: node
   phrases: [event="NodeReady", Recording NodeReady, just became ready]
   recovery: true
   source: Kubernetes, pkg/kubelet/kubelet_node_status.go
@@ -270,11 +340,22 @@
 
 - id: unexplained-trouble
   about: log
-  phrases: [CUDA error, CUDA out of memory, CUDA_ERROR_, NCCL error, ncclSystemError, ncclInternalError, ncclUnhandledCudaError, ChildFailedError, Error from server (InternalError),
+  phrases: [CUDA error, CUDA out of memory, CUDA_ERROR_, NCCL error, ncclSystemError, ncclInternalError, ncclUnhandledCudaError, ChildFailedError, DistStoreError, DistNetworkError,
     "srun: error", "sbatch: error", "salloc: error", "slurmstepd: error", "slurmd: error", "slurmctld: error", "slurmd: fatal", "slurmctld: fatal", "LustreError: ", "kernel BUG at", "BUG: soft lockup",
     Kernel panic, "[Hardware Error]"]
   source: CUDA, NCCL, PyTorch, Slurm and Linux
   sample: "RuntimeError: CUDA error: an illegal memory access was encountered"
+- id: unexplained-trouble
+  about: log
+  phrases: [Error from server, Unable to connect to the server, did you specify the right host, Unable to contact slurm controller, "UnavailableNodes:", DependencyNeverSatisfied]
+  unless: '\(NotFound\)|\(AlreadyExists\)|\(BadRequest\)|UnavailableNodes:\)'
+  source: kubectl; Slurm's commands, and squeue's reasons
+  sample: "Error from server (Forbidden): exceeded quota: gpus"
+- id: unexplained-trouble
+  about: log
+  phrases: ["Active: failed", "Active: activating (auto-restart)", ".service: Failed with result", .service failed because]
+  source: systemd
+  sample: "Active: failed (Result: exit-code) since Mon 2026-05-04 09:00:00 UTC"
 - id: unexplained-trouble
   about: log
   onlyInKnownLogs: true
@@ -324,7 +405,8 @@
 - in: kill
   id: pod-stuck-terminating
   cause: runtime-unavailable
-  phrases: [code = Unavailable, Cannot connect to the Docker daemon, transport is closing, "ttrpc: closed", ".sock: connect", no runtime for]
+  phrases: [code = Unavailable, Cannot connect to the Docker daemon, transport is closing, "ttrpc: closed", ".sock: connect", no runtime for,
+    error during connect, connection refused, "error reading from server: EOF"]
   summary: kubelet cannot reach the container runtime
   next: systemctl status containerd crio docker; crictl ps
   source: grpc-go, clientconn.go; containerd

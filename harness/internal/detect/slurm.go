@@ -52,7 +52,7 @@ var slurmNodeDrained = Detector{
 				if in.Excerpt != nil {
 					seen.Source = f.Subject
 				}
-				if node.Reason == "" {
+				if node.Reason == "" || f.Cause == Unknown {
 					f.Confidence = reports.Likely
 				}
 				if node.Logged != "" {
@@ -93,8 +93,15 @@ func (in Input) slurmDrain(node evidence.SlurmNode) (Finding, bool) {
 			return Finding{Cause: reason.Name, Summary: fmt.Sprintf("Slurm took %s out of service: %s", node.Name, node.Reason), Next: onNode(node.Name, reason.next)}, true
 		}
 	}
-	return Finding{}, false
+	// A site's own scripts set reasons of their own. On a live cluster, whoever set one knows of it.
+	f := Finding{Cause: Unknown, Summary: fmt.Sprintf("%s is out of service: %s", node.Name, node.Reason), Next: "scontrol show node " + node.Name}
+	return f, in.Excerpt != nil && namesFault.MatchString(node.Reason) && !namesWork.MatchString(node.Reason)
 }
+
+var (
+	namesFault = regexp.MustCompile(`(?i)fail|error|unhealthy|missing|not (?:found|mounted|respond)|time[d ]*out|mismatch|\b(?:ecc|nvml|nvidia-smi|stale|hung|lost)\b`)
+	namesWork  = regexp.MustCompile(`(?i)maint|test|ticket|replac|upgrad|updat|\brma\b`)
+)
 
 // A Drain is what slurmctld's log tells of a node's present drain.
 type Drain struct {

@@ -131,14 +131,24 @@ func (in Input) troubledNodes() (findings []Finding) {
 	return findings
 }
 
+var badPhase = regexp.MustCompile(`Fail|Error|Lost|Pending|Degraded|NotReady|Unknown`)
+
+// podReportedOf goes by the name, since a controller names its pods after itself.
+func (in Input) podReportedOf(object *evidence.OtherObject) bool {
+	return slices.ContainsFunc(in.found, func(f Finding) bool {
+		return strings.HasPrefix(f.Subject, "pod/") && strings.Contains(f.Subject, "/"+object.Name+"-")
+	})
+}
+
 func (in Input) troubledOthers() (findings []Finding) {
 	for _, object := range in.Others {
-		if phase := object.Status.Phase; slices.Contains([]string{"Failed", "Error", "Lost", "Pending"}, phase) && in.lasted(object.CreationTimestamp.Time, in.Pending) {
+		created := object.CreationTimestamp.Time
+		if phase := object.Status.Phase; badPhase.MatchString(phase) && in.lasted(created, in.Pending) {
 			findings = append(findings, unexplained(object.Kind, object.Namespace, object.Name, "is "+phase, quote("", "phase: "+phase)))
 		}
 		for _, c := range object.Status.Conditions {
 			bad := c.Status == metav1.ConditionTrue && badWhenTrue.MatchString(c.Type) || c.Status == metav1.ConditionFalse && (c.Type == "Ready" || c.Type == "Available")
-			if bad && in.lasted(c.LastTransitionTime.Time, in.Pending) {
+			if bad && !in.podReportedOf(object) && in.lasted(cmp.Or(c.LastTransitionTime.Time, created), in.Pending) {
 				what := fmt.Sprintf("has the condition %s=%s", c.Type, c.Status)
 				findings = append(findings, unexplained(object.Kind, object.Namespace, object.Name, what, quote("", cmp.Or(c.Message, c.Type))))
 			}
@@ -188,7 +198,11 @@ func (in Input) lasts(event *corev1.Event) bool {
 
 // outlived tells whether the pod has moved on from the warning, or another detector judges its state.
 func (in Input) outlived(pod *corev1.Pod, event *corev1.Event) bool {
-	if pod.DeletionTimestamp != nil || evidence.PodEnded(pod) || pod.Status.Phase == corev1.PodPending || in.startedSince(pod, event) || event.Reason == "FailedScheduling" {
+	starting := pod.Status.Phase == corev1.PodPending && (pod.Spec.NodeName != "" || len(containerStates(pod)) > 0)
+	if pod.DeletionTimestamp != nil || evidence.PodEnded(pod) || starting || in.startedSince(pod, event) || event.Reason == "FailedScheduling" {
+		return true
+	}
+	if event.Reason == "NodeNotReady" && in.explainedOn(pod.Spec.NodeName) {
 		return true
 	}
 	readySince := evidence.PodCondition(pod, corev1.PodReady).LastTransitionTime

@@ -62,10 +62,10 @@ func (in Input) waitingToStart(pod *corev1.Pod) bool {
 func (in Input) volumeProblem(pod *corev1.Pod) (Finding, bool) {
 	// A missing claim stops the scheduler, so kubelet never sees the pod.
 	quotes := []reports.Evidence{quote("condition PodScheduled", evidence.PodCondition(pod, corev1.PodScheduled).Message)}
-	failures := in.eventsOf(pod, "FailedMount")
+	failures := in.eventsOf(pod, "FailedMount", "FailedAttachVolume")
 	slices.SortStableFunc(failures, func(a, b *corev1.Event) int { return b.LastTimestamp.Compare(a.LastTimestamp.Time) })
 	for _, event := range failures {
-		quotes = append(quotes, quote("event FailedMount", event.Message))
+		quotes = append(quotes, quoteEvent(event))
 	}
 	for _, q := range quotes {
 		for _, signature := range volumeSignatures {
@@ -87,7 +87,7 @@ func (in Input) volumeProblem(pod *corev1.Pod) (Finding, bool) {
 				Next: fmt.Sprintf("kubectl -n %s describe %s", pod.Namespace, object)}, true
 		}
 	}
-	if i := slices.IndexFunc(failures, persistent); i >= 0 && in.Excerpt != nil {
+	if i := slices.IndexFunc(failures, in.persistent); i >= 0 && in.Excerpt != nil {
 		return Finding{Cause: Unknown, Confidence: reports.Likely, Subject: Subject("pod", pod), Summary: pod.Name + " cannot start: kubelet cannot mount a volume",
 			Evidence: quotes[i+1 : i+2], Next: onNode(pod.Spec.NodeName, "journalctl -u kubelet | grep MountVolume")}, true
 	}
@@ -95,12 +95,17 @@ func (in Input) volumeProblem(pod *corev1.Pod) (Finding, bool) {
 }
 
 // persistent passes over the one or two failures that come while kubelet fills its caches.
-func persistent(failure *corev1.Event) bool {
+func (in Input) persistent(failure *corev1.Event) bool {
 	if signatureOf(mountDeadID, failure.Message) != nil {
 		return false // mount-dead says more
 	}
-	return failure.Count > 2 && !strings.Contains(failure.Message, "not registered") || strings.Contains(failure.Message, "Unable to attach or mount")
+	first := failure.FirstTimestamp.Time
+	lasting := failure.Count > 2 || !first.IsZero() && in.lasted(first, in.Pending) && !strings.Contains(failure.Message, "failed to sync")
+	return lasting && !strings.Contains(failure.Message, "not registered") || gaveUpMounting.MatchString(failure.Message)
 }
+
+// Kubelet says this after it has waited two minutes.
+var gaveUpMounting = regexp.MustCompile(`Unable to (?:attach or )?mount`)
 
 func sourceOfVolume(pod *corev1.Pod, message string) string {
 	match := volumeInMessage.FindStringSubmatch(message)

@@ -12,6 +12,8 @@ import (
 // A GPUError is a report of a GPU's trouble. NVML, the kernel, the device plugin and a Node's status all give this record.
 type GPUError struct {
 	Remark
+	// File is set if the node is not known. Errors of two files may then be of two nodes.
+	File string `json:"file,omitempty"`
 	// Device is an index, a PCI address or a UUID, or empty. UUID is set beside an index.
 	Device string `json:"device,omitempty"`
 	UUID   string `json:"uuid,omitempty"`

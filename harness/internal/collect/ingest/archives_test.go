@@ -109,3 +109,11 @@ func TestAnArchivePastALimitIsRefused(t *testing.T) {
 		}
 	}
 }
+
+func TestAnErrorInAFileOfNoKnownKindIsNoFinding(t *testing.T) {
+	bundle := tarOf(t, member{"nodes.txt", "node-1 Ready <none> 40d v1.33.2\n"}, member{"notes.txt", "ValueError: an example\n"})
+	snapshot := mustRead(t, bundle, Options{})
+	if len(snapshot.Findings()) > 0 || !slices.Equal(snapshot.Read.Unread, []string{"stdin/notes.txt"}) {
+		t.Errorf("found %q, read %+v", brief(snapshot.Findings()), snapshot.Read)
+	}
+}

@@ -49,8 +49,8 @@ var troubles = map[string]bool{"FailedMount": true, "FailedScheduling": true, "F
 
 func (n *note) troubling() bool { return n.warning || troubles[n.reason] }
 
-// kueueEvents tell of a Workload's admissions and evictions.
-var kueueEvents = anyOf{"Preempted", "EvictedDueTo", "Admitted"}
+// kueueEvents tell of admissions and evictions. The last two are those of a Job.
+var kueueEvents = anyOf{"Preempted", "EvictedDueTo", "Admitted", "Started", "Stopped"}
 
 func (f *file) addNote(n note) {
 	f.recognised = true

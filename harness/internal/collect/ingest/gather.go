@@ -39,9 +39,10 @@ type gatherer struct {
 	gpuReporters map[int]ref
 	saved        []savedRun
 	signed       map[signedKey]*signedLine
-	// printedSigned has the commands that printed a signed line, and unexplained counts the lines that are only errors.
+	// printedSigned has the commands that printed a signed line.
 	printedSigned map[string]bool
-	unexplained   int
+	// otherAges has the ages that tables give for the set's Others.
+	otherAges map[*evidence.OtherObject]time.Duration
 	// readFiles had something that was recognised. unreadFiles had nothing, or are damaged.
 	readFiles, unreadFiles      []string
 	logLines, events, quietPods int
@@ -63,7 +64,7 @@ type gatherer struct {
 func newGatherer(options Options) *gatherer {
 	return &gatherer{Options: options, notes: map[noteKey]*note{}, logs: map[logKey]*podLog{}, condor: map[[2]string]int{},
 		podNames: map[types.UID]types.NamespacedName{}, gpuReporters: map[int]ref{}, otherKinds: map[string]bool{},
-		signed: map[signedKey]*signedLine{}, printedSigned: map[string]bool{},
+		signed: map[signedKey]*signedLine{}, printedSigned: map[string]bool{}, otherAges: map[*evidence.OtherObject]time.Duration{},
 		hosts: map[string]string{}, versions: map[string]string{}, slurm: newSlurmState(),
 		places: places{ofText: map[string]place{}, ofSubject: map[string][]*origin{}, kept: map[string]int{}},
 		set:    evidence.Set{Excerpt: &evidence.Excerpt{At: options.At, Answered: map[evidence.Query]bool{}, JobsListed: map[string]bool{}}}}
@@ -84,8 +85,8 @@ type sighting[T metav1.Object] struct {
 	object  T
 	detail  detail
 	origins []*origin
-	// age and overdue are its creation and the end of its grace period, where they are given as times before now.
-	age, overdue *time.Duration
+	// These are its creation, the end of its grace period and its last restart, where they are given as times before now.
+	age, overdue, restarted *time.Duration
 }
 
 func sight[T metav1.Object](object T, d detail, from *origin) *sighting[T] {

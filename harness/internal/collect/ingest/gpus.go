@@ -20,9 +20,10 @@ var (
 	lostHandle = regexp.MustCompile(`Unable to determine the device handle for GPU|(?:nvml|NVML|[Ee]rror).*: GPU is lost`)
 	// XID 45 only says that a channel was torn down, and for which error.
 	earlierXID = regexp.MustCompile(`caused by previous Xid (\d+)`)
-	fatalSXID  = regexp.MustCompile(`SXid \([^)]*\): *(\d+), Fatal`)
+	fatalSXID  = regexp.MustCompile(`SXid \([^)]*\): *(\d+), Fatal|detected NVSwitch fatal error (\d+)`)
 	// In the first two, XID 154 and `nvidia-smi -q` give the action that the driver now asks for.
-	needsReset  = regexp.MustCompile(`to 0x\w+ \((?:GPU Reset Required|Drain and Reset)|GPU Recovery Action +: (?:Reset|Drain and Reset)|NV_ERR_RESET_REQUIRED|GPU marked for reset|GPU requires reset`)
+	needsReset = regexp.MustCompile(`to 0x\w+ \((?:GPU Reset Required|Drain and Reset)|GPU Recovery Action +: (?:Reset|Drain and Reset)|` +
+		`(?:Reset Required|Drain and Reset Recommended) +: Yes|NV_ERR_RESET_REQUIRED|GPU marked for reset|GPU requires reset`)
 	needsReboot = regexp.MustCompile(`to 0x\w+ \(Node Reboot Required|GPU Recovery Action +: Reboot`)
 )
 
@@ -60,13 +61,16 @@ func gpuErrorIn(message string) (e evidence.GPUError, ok bool) {
 	return e, true
 }
 
-// A broken GPU can raise the same XID a million times.
-const recentErrors = 64
+const (
+	// A broken GPU can raise the same XID a million times.
+	recentErrors = 64
+	smiHeading   = "GPU 0000"
+)
 
 func (f *file) readGPU(r record) bool {
 	e, ok := gpuErrorIn(r.message)
-	if strings.Contains(r.message, "NVRM") {
-		// The kernel's message about a GPU that is missing at boot takes three lines.
+	if strings.Contains(r.message, "NVRM") || e.Source == "driver" || strings.HasPrefix(r.message, smiHeading) {
+		// The kernel's message about a GPU that is missing at boot takes three lines, and `nvidia-smi -q` has a section for each GPU.
 		e.Device = cmp.Or(e.Device, f.lastGPU[r.machine])
 		f.lastGPU[r.machine] = e.Device
 	}
@@ -76,10 +80,14 @@ func (f *file) readGPU(r record) bool {
 	}
 	errors := &f.set.GPUErrors
 	repeats := func(old evidence.GPUError) bool {
-		return old.Node == r.host && old.Device == e.Device && old.XID == e.XID && old.SXID == e.SXID && old.NonFatal == e.NonFatal && old.Lost == e.Lost && old.Recovery == e.Recovery
+		sameLog := r.host != "" || old.File == f.name || old.Text == r.text
+		return sameLog && old.Node == r.host && old.Device == e.Device && old.XID == e.XID && old.SXID == e.SXID && old.NonFatal == e.NonFatal && old.Lost == e.Lost && old.Recovery == e.Recovery
 	}
 	if ok && !slices.ContainsFunc((*errors)[max(0, len(*errors)-recentErrors):], repeats) {
 		e.Remark = f.remark(e.Source, r)
+		if r.host == "" {
+			e.File = f.name
+		}
 		f.ofText["node/"+r.host+"\n"+r.text] = r.at
 		if r.writer.name != "" {
 			f.gpuReporters[len(*errors)] = r.writer

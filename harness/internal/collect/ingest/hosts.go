@@ -2,6 +2,7 @@ package ingest
 
 import (
 	"cmp"
+	"maps"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -13,13 +14,15 @@ import (
 
 var (
 	// A name such as gpu-node-07, dgx12, ip-10-0-3-4 or gke-train-pool-1f2e-x7k2.
-	hostShape = regexp.MustCompile(`(?i)^(?:[a-z][a-z0-9]*[-_])*?(?:(?:[a-z]*(?:node|host|worker|server|compute)|gpu|dgx|hgx|cn|nid|srv|[ahb][12]00)(?:[-_](?:[a-z0-9]+[-_])*[a-z]{0,3})?\d+[a-z]?|(?:gke|aks|ip)-[\w-]*\d[\w-]*)(?:\.[a-z][\w-]*)*$`)
+	hostShape = regexp.MustCompile(`(?i)^(?:[a-z][a-z0-9]*-)*?(?:(?:[a-z]*(?:node|host|worker|server|compute)|gpu|dgx|hgx|cn|nid|srv|[ahb][12]00)` +
+		`(?:[-_](?:(?:[a-z]{1,4}|[a-z]*\d[a-z0-9]*)-)*[a-z]{0,3})?\d+[a-z]?|(?:gke|aks|ip)-[\w-]*\d[\w-]*)(?:\.[a-z][\w-]*)*$`)
 	// A name such as gpu-xid-79 tells what happened, and gpu0 is a device.
-	namesTrouble = regexp.MustCompile(`(?i)xid|reset|err|fail|lost|ready|issue|bug|fallen|bus\b|hang|hung|crash|report|case|sample|driver|drain|dead|stale|oom|^gpu-?\d$|\.(?:ya?ml|md|jsonl|csv)$`)
-	hostName     = regexp.MustCompile(`^(?:[A-Za-z][\w.-]*|\d+(?:\.\d+){3})$`)
+	namesTrouble = regexp.MustCompile(`(?i)(?:^|[-_.])(?:s?xids?|reset|err(?:ors?)?|fail[a-z]*|lost|(?:not)?ready|issue|bug|fallen|bus|hang|hung|crash|report|case|sample|driver|drain[a-z]*|dead|stale|oom|down)(?:$|[-_.\d])|` +
+		`^gpu-?\d$|\.(?:ya?ml|md|jsonl|csv)$`)
+	hostName = regexp.MustCompile(`^(?:[A-Za-z][\w.-]*|\d+(?:\.\d+){3})$`)
 	// Words that stand where a host could, and name a log, a device or an occasion.
 	notAHost = regexp.MustCompile(`(?i)^(?:dmesg|kern(?:el)?|syslog|messages|journal(?:ctl)?|kubelet|containerd|logs?|var|tmp|etc|proc|nodes?|hosts?|system|localhost|nvrm|nvidia.*|` +
-		`out(?:put)?|std(?:out|err)|errors?|warning|info|note|message|line|text|s?xids?|slurm.*|srun|salloc|sbatch|job|rank|slot|task|eth|nvme|before|after|old|new|good|bad|` +
+		`out(?:put)?|std(?:out|err)|errors?|warning|info|note|message|line|text|s?xids?|slurm.*|srun|salloc|sbatch|job|rank|slot|task|eth|nvme|python|ext|nfs|mlx|ib|md|before|after|old|new|good|bad|` +
 		`issue|case|run|test|part|day|boot|try|attempt|file|bundle|support|report|sample|example|incident|ticket|gpus|v)(?:[-_.]?\d.*|[-_].*)?$`)
 	logExtensions = regexp.MustCompile(`(?i)(?:\.(?:log|txt|out|dmesg|kern|syslog|messages|journal|json|gz|tgz|tar|zip|old|\d{1,2}))+$`)
 	logWords      = regexp.MustCompile(`(?i)^(?:dmesg|kern|syslog|messages|journal|kubelet|nvidia-smi|nvidia-bug-report|sosreport)[-_.]|[-_.](?:dmesg|kern(?:el)?|syslog|messages|journal|kubelet|nvidia-smi|nvidia-bug-report|logs?|xids?)$`)
@@ -58,10 +61,12 @@ func hostInPath(path string, ownParts int) string {
 
 var (
 	// pdsh, clush and parallel put the host before each line, and grep the file.
-	linePrefix = regexp.MustCompile(`^(?:\[([\w.-]+)\]:? +|([\w./-]+?)(?::\d+)?: *|([\w.-]+) +\| +)(\[ *\d+\.\d+\]|\[\w{3} \w{3} |NVRM:|nvidia-nvswitch|nfs: )?`)
+	linePrefix = regexp.MustCompile(`^(?:\[([A-Za-z][\w.-]*|\d+(?:\.\d+){3})\]:? +|([\w./-]+?)(?::\d+)?: *|([\w.-]+) +\| +)(\[ *\d+\.\d+\]|\[\w{3} \w{3} |NVRM:|nvidia-nvswitch|nfs: )?`)
 	fansOut    = regexp.MustCompile(`\b(?:pdsh|clush|xdsh|dsh|pssh|parallel-ssh|ansible|mussh)\s`)
 	// The headings of `clush -b`, `dshbak`, `head`, `ansible`, `pssh` and a shell's loop.
 	hostHeading = regexp.MustCompile(`^(?:[=#*-]{2,}>? *([\w./-]+) *<?[=#*-]*|([\w.-]+) \| (?:CHANGED|SUCCESS|FAILED) \| rc=\d+ >>|\[\d+\] [\d:]+ \[(?:SUCCESS|FAILURE)\] (?:\S+@)?([\w.-]+).*|([\w.-]+):?)$`)
+	// `clush -b` and `dshbak -c` print once what several hosts have in common.
+	hostsHeading = regexp.MustCompile(`^([A-Za-z][\w.-]*(?:\[[\d,-]+\]|\d,)[\w.,\[\]-]*)(?: \(\d+\))?$`)
 )
 
 // cutHostPrefix takes off what names the line's host or file. The host is empty if the file's name does not show it.
@@ -81,8 +86,13 @@ func cutHostPrefix(text string, fannedOut bool) (host, rest string, found bool) 
 	switch {
 	case strings.Contains(name, "/") || logExtensions.MatchString(name) && !hostName.MatchString(name) || logExtensions.MatchString(name) && !spaced:
 		return hostInPath(name, strings.Count(name, "/")+1), rest, ofTheKernel || !spaced && stamped(rest)
-	case spaced && evidentHost(name), (ofTheKernel || spaced && fannedOut && endsInDigit(name)) && mayBeHost(name):
+	case spaced && evidentHost(name):
 		return name, rest, true
+	case ofTheKernel, spaced && stamped(rest) && name == strings.ToLower(name), spaced && endsInDigit(name) && (fannedOut || isSigned(rest)):
+		// In a prefix, gpu1 is a host. In the name of a file it is more often a device.
+		if mayBeHost(name) || hostShape.MatchString(name) {
+			return name, rest, true
+		}
 	}
 	return "", text, false
 }
@@ -91,6 +101,13 @@ func cutHostPrefix(text string, fannedOut bool) (host, rest string, found bool) 
 func (f *file) readHostHeading(text string) bool {
 	if len(text) > 200 {
 		return false
+	}
+	if hosts := group(hostsHeading, text); hosts != "" {
+		next, _ := f.lines.Peek(1)
+		if strings.HasPrefix(next.Trimmed(), "---") {
+			f.machine = hosts
+			return true
+		}
 	}
 	m := hostHeading.FindStringSubmatch(text)
 	if m == nil {
@@ -132,12 +149,21 @@ func machineOf(command, promptHost string) string {
 	return promptHost
 }
 
-// hostInLabels reads the labels of a log shipper.
+// The names that log shippers and exporters give the host, the most exact first. Case and punctuation are left out.
+var hostLabels = []string{"nodename", "node", "k8snodename", "kubernetesnodename", "kubernetesnode", "kubernetesiohostname", "hostname", "host", "computer", "instance"}
+
+var punctuation = strings.NewReplacer("_", "", ".", "", "/", "", "-", "")
+
 func hostInLabels(labels map[string]string) string {
-	for _, key := range []string{"node_name", "nodename", "node", "k8s_node_name", "kubernetes_node_name", "hostname", "host", "host_name", "instance"} {
-		if host, _, _ := strings.Cut(labels[key], ":"); host != "" {
+	plain := map[string]string{}
+	for _, key := range slices.Sorted(maps.Keys(labels)) {
+		plain[strings.ToLower(punctuation.Replace(key))] = labels[key]
+	}
+	for _, key := range hostLabels {
+		host, _, _ := strings.Cut(plain[key], ":")
+		if host != "" {
 			return host
 		}
 	}
-	return ""
+	return hostInPath(labels["filename"], 0)
 }

@@ -22,6 +22,8 @@ func TestTheHostInAPath(t *testing.T) {
 		{"logs/r4u12.log", 1, "r4u12"},
 		{"dmesg.1", 0, ""},
 		{"gpu0.log", 0, ""},
+		{"gpu-operator-130.txt", 0, ""},
+		{"logs/sierra-node-12/dmesg", 2, "sierra-node-12"},
 		{"gpu-xid-79.log", 0, ""},
 		{"issue-1234/dmesg.txt", 0, ""},
 		{"alpha/dmesg", 1, ""},
@@ -41,6 +43,8 @@ func TestTheHostOfAKernelsLine(t *testing.T) {
 		"":                                     "NODE",
 		"kernel: ":                             "NODE",
 		"dmesg.txt:":                           "NODE",
+		"gpu1: ":                               "gpu1",
+		"sierra12: ":                           "sierra12",
 		"alpha: ":                              "alpha",
 		"10.0.3.4: ":                           "10.0.3.4",
 		"[node-3] ":                            "node-3",
@@ -72,5 +76,15 @@ func TestEachHostsFindingQuotesItsOwnFile(t *testing.T) {
 	}
 	if !slices.Equal(files, []string{"stdin/node-1/dmesg", "stdin/node-2/dmesg"}) {
 		t.Errorf("got %q", files)
+	}
+}
+
+func TestErrorsOfUnknownHostsAreNotMerged(t *testing.T) {
+	const doubleBitError = "[790011.004120] NVRM: Xid (PCI:0000:9a:00): 48, An uncorrectable double bit error\n"
+	logs := tarOf(t, member{"first.log", offTheBusLine}, member{"copy.log", offTheBusLine}, member{"second.log", doubleBitError})
+	got := brief(mustRead(t, logs, Options{}).Findings())
+	want := []string{"gpu-unhealthy fallen-off-bus confirmed gpu/NODE/0000:9a:00", "gpu-unhealthy xid confirmed gpu/NODE/0000:9a:00"}
+	if !slices.Equal(got, want) {
+		t.Errorf("got %q", got)
 	}
 }

@@ -188,9 +188,15 @@ func (j *joiner) dateAges(now time.Time) {
 		if s.age != nil {
 			s.object.CreationTimestamp = metav1.NewTime(now.Add(-*s.age))
 		}
+		if statuses := s.object.Status.ContainerStatuses; s.restarted != nil && len(statuses) > 0 {
+			statuses[0].LastTerminationState.Terminated = &corev1.ContainerStateTerminated{FinishedAt: metav1.NewTime(now.Add(-*s.restarted))}
+		}
 		if s.overdue != nil {
 			s.object.DeletionTimestamp = new(metav1.NewTime(now.Add(-*s.overdue)))
 		}
+	}
+	for object, age := range j.otherAges {
+		object.CreationTimestamp = metav1.NewTime(now.Add(-age))
 	}
 	dateCreations(j.workloads, now)
 	dateCreations(j.nodes, now)

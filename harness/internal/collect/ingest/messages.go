@@ -21,10 +21,12 @@ var messageReaders []messageReader
 func init() {
 	messageReaders = []messageReader{
 		{anyOf{"Warning "}, (*file).readQuotedEvent},
+		{anyOf{`"}`}, (*file).readExposed},
 		{anyOf{"ountVolume.", "for volume", "subPath", "rphaned pod", "Unable to attach or mount", "Unable to mount volumes", "/kubelet/pods/", "SyncLoop REMOVE",
 			"SyncLoop (REMOVE", "fully terminated and removed", "KillContainer", "KillPod", "Kill container failed", "Container termination failed", "Allocate failed due",
 			"plugin resources failed", "ransport endpoint is not connected", "tale NFS file handle", "tale file handle", "not found", "odes are available"}, (*file).readKubelet},
-		{anyOf{"NVRM", "Xid", "XID", "unhealthy", "GPU is lost", "device handle", "fallen off the bus", "requires reset", "Recovery Action"}, (*file).readGPU},
+		{anyOf{"NVRM", "Xid", "XID", "unhealthy", "GPU is lost", "device handle", "fallen off the bus", "requires reset", "Recovery Action",
+			"Reset Required", "Reset Recommended", "NV_ERR_RESET", "NVSwitch fatal", smiHeading}, (*file).readGPU},
 		{anyOf{"ernel panic", "force deleted", " C ", " C+G ", "GPU-", "imminent node shutdown"}, (*file).readNodeTrouble},
 		{anyOf{"unable to retrieve container logs"}, (*file).readRefusal},
 		{anyOf{"update_neede", "limbo_left", "reaction", "collective operation timeout", "Megascale hang detected", "gloo", "Timed out waiting", "pair closure", "remote process exited", "Error: ", "Exception: ", "Traceback", "Segmentation", "panic: "}, (*file).readWorker},
@@ -33,7 +35,6 @@ func init() {
 		{anyOf{"STARTD", "startd", "ERROR", "slot type", "Configuration Error", "claiming protocol", "Claimed/Busy -> Preempting/", "starter exited", "GPUs = ",
 			"Failed to bind local resource"}, (*file).readCondor},
 		{anyOf{"ersion", "horium", "slurm "}, (*file).readVersion},
-		{anyOf{`"}`}, (*file).readExposed},
 		{anyOf{"No resources found", "jobs.batch"}, (*file).readAbsence},
 	}
 }
@@ -49,7 +50,7 @@ func phrasesIn(text string) (count int) {
 
 // These show what a log is of, though they tell of no trouble.
 var (
-	familiarAlone   = regexp.MustCompile(`NCCL (?:INFO|WARN)|^NVRM:|^\[rank\d+\]|^slurm\w+: |NVIDIA-SMI \d`)
+	familiarAlone   = regexp.MustCompile(`NCCL (?:INFO|WARN)|^NVRM:|^\[rank\d+\]|^slurm\w+: |NVIDIA-SMI \d|NVSMI LOG|^GPU 0000\w+:\w\w:`)
 	familiarStamped = anyOf{"horium", "Worker::", "NCCL", "NVML", "evice plugin", "Megascale", "rank", "slurm"}
 )
 

@@ -21,26 +21,26 @@ import (
 )
 
 func (f *file) readItem(it item) {
-	var g objectHeader
-	_ = decode(it.text, &g) // what it is decides whether a wrong type matters
-	kind := cmp.Or(eventKinds[strings.ToLower(g.Kind)], g.Kind, strings.TrimSuffix(it.listKind, "List"), g.kindByShape(it.text))
-	if group, version, _ := strings.Cut(g.APIVersion, "/"); group == kueue.SchemeGroupVersion.Group {
+	var head objectHeader
+	_ = decode(it.text, &head) // what it is decides whether a wrong type matters
+	kind := cmp.Or(eventKinds[strings.ToLower(head.Kind)], head.Kind, strings.TrimSuffix(it.listKind, "List"), head.kindByShape(it.text))
+	if group, version, _ := strings.Cut(head.APIVersion, "/"); group == kueue.SchemeGroupVersion.Group {
 		f.kueueAPI = version
 	}
-	if strings.Contains(g.Metadata.Name, "kueue") || strings.Contains(g.Metadata.Name, "jobset") {
+	if strings.Contains(head.Metadata.Name, "kueue") || strings.Contains(head.Metadata.Name, "jobset") {
 		f.readImages(string(it.text))
 	}
 	switch {
-	case kind == "Pod" && len(f.pods) >= podsKeptWhole && g.quiet(it.text):
-		f.quiet = append(f.quiet, g.quietPod(f.name, it.line))
+	case kind == "Pod" && len(f.pods) >= podsKeptWhole && head.quiet():
+		f.quiet = append(f.quiet, head.quietPod(f.name, it.line))
 	case kind == "Pod":
 		f.readPod(it)
 	case kind == "Node":
 		node := object[corev1.Node](f, kind, it)
 		node.object.Status.Images, f.nodes = nil, append(f.nodes, node)
-	case kind == "Job" && (g.APIVersion == "" || strings.HasPrefix(g.APIVersion, "batch/")):
+	case kind == "Job" && (head.APIVersion == "" || strings.HasPrefix(head.APIVersion, "batch/")):
 		f.jobs = append(f.jobs, object[batchv1.Job](f, kind, it))
-		f.set.Excerpt.JobsListed[g.Metadata.Namespace] = f.set.Excerpt.JobsListed[g.Metadata.Namespace] || it.listKind != ""
+		f.set.Excerpt.JobsListed[head.Metadata.Namespace] = f.set.Excerpt.JobsListed[head.Metadata.Namespace] || it.listKind != ""
 	case kind == "JobSet":
 		set := object[jobset.JobSet](f, kind, it)
 		set.object.Name, f.jobSets = cmp.Or(set.object.Name, evidence.SomeJobSet), append(f.jobSets, set)
@@ -52,7 +52,7 @@ func (f *file) readItem(it item) {
 		f.localQueues = append(f.localQueues, object[kueue.LocalQueue](f, kind, it))
 	case kind == "Event":
 		f.readEventObject(it)
-	case kind != "" && (g.APIVersion != "" || g.Metadata.Name != ""):
+	case kind != "" && (head.APIVersion != "" || head.Metadata.Name != ""):
 		other := &evidence.OtherObject{}
 		_ = decode(it.text, other) // each kind has a status of its own shape
 		other.Kind = kind
@@ -157,10 +157,10 @@ func (f *file) readOther(it item) bool {
 		ServerVersion struct {
 			GitVersion string `json:"gitVersion"`
 		} `json:"serverVersion"`
-		// The messages of Docker's and the journal's JSON logs.
+		// The messages of Docker's and the journal's JSON logs, and of log shippers.
 		Log     string `json:"log"`
-		Message string `json:"MESSAGE"`
-		Host    string `json:"_HOSTNAME"`
+		Journal string `json:"MESSAGE"`
+		Message string `json:"message"`
 	}
 	_ = decode(it.text, &other) // any of them will do
 	line := paste.Line{Text: strings.Join(strings.Fields(string(it.text)), " "), Number: it.line}
@@ -169,15 +169,34 @@ func (f *file) readOther(it item) bool {
 		f.addProgram("/api/version", other.Thorium, true, f.at(line))
 	case other.ServerVersion.GitVersion != "":
 		f.versions["kubernetes"] = other.ServerVersion.GitVersion
-	case other.Log+other.Message != "":
-		r := f.newRecord(other.Log+other.Message, f.at(line))
-		r.host = cmp.Or(other.Host, r.host)
-		r.machine = cmp.Or(other.Host, r.machine)
-		return f.readMessage(r)
+	case other.Log+other.Journal != "":
+		return f.readJSONRecord(it, other.Log+other.Journal, line)
+	case strings.Contains(other.Message, "NVRM"):
+		return f.readJSONRecord(it, other.Message, line)
 	default:
-		return newlinesIn(it.text) < 30 && len(line.Text) < 1<<16 && f.readMessage(f.newRecord(line.Text, f.at(line)))
+		// The members beside the message may have its level or its facts.
+		return newlinesIn(it.text) < 30 && len(line.Text) < 1<<16 && f.readJSONRecord(it, line.Text, line)
 	}
 	return true
+}
+
+func (f *file) readJSONRecord(it item, message string, line paste.Line) bool {
+	var labels map[string]string
+	_ = decode(it.text, &labels) // the members that are no strings are no labels
+	var nested struct {
+		Host struct {
+			Name string `json:"name"`
+		} `json:"host"`
+		Kubernetes struct {
+			Host string `json:"host"`
+		} `json:"kubernetes"`
+	}
+	_ = decode(it.text, &nested) // as Elastic's agents and Fluent Bit write it
+	host := cmp.Or(nested.Kubernetes.Host, nested.Host.Name, hostInLabels(labels))
+	r := f.newRecord(message, f.at(line))
+	r.host = cmp.Or(host, r.host)
+	r.machine = cmp.Or(host, r.machine)
+	return f.readMessage(r)
 }
 
 var controllerImage = regexp.MustCompile(`/(kueue|jobset):(v\d+\.\d+\.\d+)`)

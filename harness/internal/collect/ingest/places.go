@@ -70,6 +70,7 @@ var fieldLines = []struct {
 	{"FUSE daemon", regexp.MustCompile(`fuse|s3fs|goofys|sshfs|bindfs|juicefs|mount-s3|rclone`)},
 	{"finalizers", regexp.MustCompile(`\bfinalizers\b`)},
 	{"waiting: ", regexp.MustCompile(`BackOff|ErrImage|InvalidImageName|ContainerError|ConfigError`)},
+	{"restartCount", regexp.MustCompile(`[rR]estart ?Count|ago\)`)},
 	{"OOMKilled", regexp.MustCompile(`OOMKilled`)},
 	{"reason: Evicted", regexp.MustCompile(`Evicted`)},
 	{"suspend: true", regexp.MustCompile(`[sS]uspend`)},

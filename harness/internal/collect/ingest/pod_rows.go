@@ -11,16 +11,16 @@ import (
 	"github.com/wedge/wedge/harness/internal/collect/ingest/paste"
 )
 
-var podRow = regexp.MustCompile(`^(?:([a-z0-9][\w-]*)\s+)?(?:pod/)?([\w<][\w.<>*-]*)\s+(\d+)/(\d+)\s+([A-Z][\w:/.-]+)\s+(\d+)(?: \(\S+ ago\))?\s+(` + agePattern + `)(?:\s+\S+\s+(\S+))?`)
+var podRow = regexp.MustCompile(`^(?:([a-z0-9][\w-]*)\s+)?(?:pod/)?([\w<][\w.<>*-]*)\s+(\d+)/(\d+)\s+([A-Z][\w:/.-]+)\s+(\d+)(?: \((\S+) ago\))?\s+(` + agePattern + `)(?:\s+\S+\s+(\S+))?`)
 
 // A podCells is a row of `kubectl get pods`.
 type podCells struct {
-	namespace, name, ready, containers, status, restarts, age, node string
+	namespace, name, ready, containers, status, restarts, restarted, age, node string
 }
 
 func (f *file) readPodRow(text string, line paste.Line) {
 	m := podRow.FindStringSubmatch(text)
-	row := podCells{m[1], m[2], m[3], m[4], m[5], m[6], m[7], m[8]}
+	row := podCells{m[1], m[2], m[3], m[4], m[5], m[6], m[7], m[8], m[9]}
 	pod := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: cmp.Or(row.namespace, f.namespace), Name: row.name, Labels: labelsIn(line.Text)}}
 	if row.node != "<none>" {
 		pod.Spec.NodeName = row.node
@@ -28,6 +28,7 @@ func (f *file) readPodRow(text string, line paste.Line) {
 	row.setStatus(pod)
 	s := sight(pod, listed, f.rowOrigin(line))
 	s.age = ageOf(row.age)
+	s.restarted = ageOf(row.restarted)
 	f.pods = append(f.pods, s)
 	f.recognised = true
 }
@@ -72,6 +73,9 @@ func (row podCells) setStatus(pod *corev1.Pod) {
 			ready.Status = corev1.ConditionFalse
 		}
 		status.Conditions = []corev1.PodCondition{ready}
+		if row.restarted != "" {
+			container(corev1.ContainerState{Running: &corev1.ContainerStateRunning{}})
+		}
 	case podReason.MatchString(reason):
 		status.Phase = corev1.PodFailed
 		status.Reason = reason

@@ -72,7 +72,7 @@ func (f *file) readPrometheus(it item) bool {
 }
 
 var (
-	exposedSeries = regexp.MustCompile(`^([a-z_:]*)\{(\w+=".*)\}\s+(?:=>\s+)?([\d.e+]+)(?: @\[([\d.]+)\])?`)
+	exposedSeries = regexp.MustCompile(`^([A-Za-z_:]*)\{(\w+=".*)\}\s+(?:=>\s+)?([\d.e+]+)(?: @\[([\d.]+)\])?`)
 	exposedLabel  = regexp.MustCompile(`(\w+)="([^"]*)"`)
 )
 
@@ -116,6 +116,8 @@ func (f *file) readSeries(s series) bool {
 	}
 	pod := ref{kind: "Pod", namespace: cmp.Or(labels["namespace"], labels["namespace_name"]), name: cmp.Or(labels["pod"], labels["pod_name"])}
 	switch {
+	case name == "DCGM_FI_DEV_XID_ERRORS":
+		f.readXIDSeries(s)
 	case labels["interruption_type"] != "":
 		excerpt.Answered[evidence.InterruptionsMetric] = true
 		disrupt(cmp.Or(disruptionIn(labels["interruption_reason"]), disruptionIn(labels["interruption_type"])), s.onsets(true))
@@ -145,6 +147,16 @@ func (f *file) readSeries(s series) bool {
 		return host != "" || strings.HasPrefix(name, "kube")
 	}
 	return true
+}
+
+// readXIDSeries reads dcgm-exporter's gauge, whose value is the GPU's last XID.
+func (f *file) readXIDSeries(s series) {
+	for _, onset := range s.onsets(true) {
+		if f.within(onset.time()) {
+			remark := f.remark("metric", record{text: s.quote(onset), host: hostInLabels(s.Metric), at: s.at})
+			f.set.GPUErrors = append(f.set.GPUErrors, evidence.GPUError{Remark: remark, Device: cmp.Or(s.Metric["UUID"], s.Metric["gpu"]), XID: int(onset.part(1))})
+		}
+	}
 }
 
 const fromMetric = "metric"

@@ -14,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	jobset "sigs.k8s.io/jobset/api/jobset/v1alpha2"
 
+	"github.com/wedge/wedge/harness/internal/detect"
 	"github.com/wedge/wedge/harness/internal/evidence"
 )
 
@@ -51,10 +52,25 @@ type objectHeader struct {
 		} `json:"containers"`
 	} `json:"spec"`
 	Status struct {
-		Phase     corev1.PodPhase `json:"phase"`
-		Reason    string          `json:"reason"`
-		Nominated string          `json:"nominatedNodeName"`
+		Phase      corev1.PodPhase   `json:"phase"`
+		Reason     string            `json:"reason"`
+		Nominated  string            `json:"nominatedNodeName"`
+		Containers []containerHeader `json:"containerStatuses"`
 	} `json:"status"`
+}
+
+type containerHeader struct {
+	Ready     bool `json:"ready"`
+	Restarts  int  `json:"restartCount"`
+	LastState struct {
+		Terminated struct {
+			Reason string `json:"reason"`
+		} `json:"terminated"`
+	} `json:"lastState"`
+}
+
+func (c containerHeader) troubled() bool {
+	return !c.Ready || c.Restarts >= detect.ManyRestarts || c.LastState.Terminated.Reason == "OOMKilled"
 }
 
 type owner struct {
@@ -64,42 +80,40 @@ type owner struct {
 }
 
 // kindByShape is for an object whose first lines were not pasted.
-func (g *objectHeader) kindByShape(text []byte) string {
-	if g.Kind != "" {
+func (h *objectHeader) kindByShape(text []byte) string {
+	if h.Kind != "" {
 		return ""
 	}
 	has := func(key string) bool { return bytes.Contains(text, []byte(`"`+key+`":`)) }
+	hasCondition := func(name string) bool { return has("conditions") && bytes.Contains(text, []byte(`"`+name+`"`)) }
 	switch {
 	case has("logName") || has("insertId") || has("schemaVersion") || has("resultType") || has("jsonPayload"):
 		return ""
 	case has("involvedObject"):
 		return "Event"
-	case has("podSets") || has("podSetAssignments"):
+	case has("podSets") || has("podSetAssignments") || hasCondition("QuotaReserved") || hasCondition("Evicted"):
 		return "Workload"
 	case has("replicatedJobs") || has("replicatedJobsStatus"):
 		return "JobSet"
-	case has("nodeInfo") || has("allocatable"):
+	case has("nodeInfo") || has("allocatable") || has("lastHeartbeatTime"):
 		return "Node"
 	case has("completions") || has("failedIndexes"):
 		return "Job"
-	case len(g.Spec.Containers) > 0 || has("containerStatuses") || has("initContainers") || has("deletionGracePeriodSeconds") || has("qosClass"),
-		g.Status.Reason != "" && g.Status.Phase == corev1.PodFailed:
+	case len(h.Spec.Containers) > 0 || has("containerStatuses") || has("initContainers") || has("deletionGracePeriodSeconds") || has("qosClass") || hasCondition("PodScheduled"),
+		h.Status.Reason != "" && h.Status.Phase == corev1.PodFailed:
 		return "Pod"
 	}
 	return ""
 }
 
-// A container's state has one of these if it is in trouble. To look for them is faster than to decode every state.
-var troubledStates = [][]byte{[]byte(`waiting"`), []byte("OOMKilled")}
-
-func (g *objectHeader) quiet(text []byte) bool {
-	switch phase := g.Status.Phase; {
-	case g.Metadata.Deleted != "" || g.Status.Reason != "" || g.Status.Nominated != "":
+func (h *objectHeader) quiet() bool {
+	switch phase := h.Status.Phase; {
+	case h.Metadata.Deleted != "" || h.Status.Reason != "" || h.Status.Nominated != "":
 		return false
 	case phase == corev1.PodPending:
-		return len(g.Spec.Gates) > 0 && g.Metadata.Labels.JobSet == ""
+		return len(h.Spec.Gates) > 0 && h.Metadata.Labels.JobSet == ""
 	case phase == corev1.PodRunning:
-		return !slices.ContainsFunc(troubledStates, func(state []byte) bool { return bytes.Contains(text, state) })
+		return !slices.ContainsFunc(h.Status.Containers, containerHeader.troubled)
 	default:
 		return phase == corev1.PodSucceeded
 	}
@@ -124,16 +138,16 @@ type family struct {
 	gpus                             int
 }
 
-func (g *objectHeader) quietPod(file string, line int) *quietPod {
-	meta := &g.Metadata
-	common := family{file: file, namespace: meta.Namespace, jobSet: meta.Labels.JobSet, attempt: meta.Labels.Attempt, phase: g.Status.Phase}
+func (h *objectHeader) quietPod(file string, line int) *quietPod {
+	meta := &h.Metadata
+	common := family{file: file, namespace: meta.Namespace, jobSet: meta.Labels.JobSet, attempt: meta.Labels.Attempt, phase: h.Status.Phase}
 	if len(meta.Owners) > 0 {
 		common.owner = meta.Owners[0]
 	}
-	for _, c := range g.Spec.Containers {
+	for _, c := range h.Spec.Containers {
 		common.gpus += number(string(bytes.Trim(c.Resources.Limits.GPUs, `"`)))
 	}
-	return &quietPod{meta.Name, meta.UID, meta.Created.Unix(), line, unique.Make(g.Spec.NodeName), unique.Make(meta.Labels.Index), unique.Make(common)}
+	return &quietPod{meta.Name, meta.UID, meta.Created.Unix(), line, unique.Make(h.Spec.NodeName), unique.Make(meta.Labels.Index), unique.Make(common)}
 }
 
 func (q *quietPod) sighting() *sighting[*corev1.Pod] {

@@ -148,6 +148,8 @@ func (g *gatherer) readText(from source, stream io.Reader) error {
 	}
 	if f.recognised {
 		g.readFiles = append(g.readFiles, from.name)
+	} else {
+		f.dropStrayErrors()
 	}
 	if lines.Err() == nil && (f.damaged || !f.recognised && len(f.unread) > 0) {
 		g.unreadFiles = append(g.unreadFiles, from.name)

@@ -40,7 +40,7 @@ const (
 var (
 	stampStart = regexp.MustCompile(`^` + sourcePrefix + `?(?:\[?\d{4}[-/]\d\d[-/]\d\d[T ]\d\d:\d\d:\d\d|` + month + ` [ \d]?\d \d\d:\d\d:\d\d|\[?[IWEF]\d{3,4} \d\d:\d\d|\[ *\+?\d+\.\d+\]|\[\w{3} ?\d\d? \d\d:\d\d\]|\[\w{3} \w{3} [ \d]?\d |\d\d?/\d\d?(?:/\d\d+)? \d\d:\d\d:\d\d)`)
 	// Lines that start a message though they have no time.
-	startsLogLine = regexp.MustCompile(`^(?:NVRM:|(?:slurm\w+|srun|salloc|scontrol|sbatch|ls|df|nfs): |Failed to initialize NVML|NVIDIA-SMI has|Hold reason:|\[rank\d+\]|Traceback |[A-Z]\w+Error: |Error from server|unable to retrieve|MountVolume\.|pod "|(?i:thorium)[\w -]* v?\d|GPU-[\w-]+, |kube\w+(?::\w+)?\{|Events:|Name: |apiVersion:|\|)`)
+	startsLogLine = regexp.MustCompile(`^(?:NVRM:|(?:slurm\w+|srun|salloc|scontrol|sbatch|ls|df|nfs): |Failed to initialize NVML|NVIDIA-SMI has|Hold reason:|\[rank\d+\]|Traceback |[A-Z]\w+Error: |Error from server|unable to retrieve|MountVolume\.|pod "|(?i:thorium)[\w -]* v?\d|GPU-[\w-]+, |(?:kube|DCGM)\w+(?::\w+)?\{|Events:|Name: |apiVersion:|\|)`)
 
 	sourcePart  = regexp.MustCompile(`^` + sourcePrefix)
 	syslogPart  = regexp.MustCompile(`^(` + syslogTime + `|` + isoTime + `) ([\w.-]+) ([\w./@-]+?)(?:\[\d+\])?: +`)
@@ -226,10 +226,23 @@ func (f *file) readRecord() {
 	if isReasonRow(text) && f.readReasonRow(paste.Line{Text: text, Number: first.Number}) {
 		return
 	}
-	if !f.readMessage(f.newRecord(text, place{f.name, first.Number, text})) && !toolsAside.MatchString(text) {
+	if !f.readForEachHost(f.newRecord(text, place{f.name, first.Number, text})) && !toolsAside.MatchString(text) {
 		if !more {
 			next.Number = f.lines.Newlines() + 1
 		}
 		f.unread.add(first.Number, next.Number-1)
 	}
+}
+
+// readForEachHost repeats a record that stands under a heading such as node-[3-4].
+func (f *file) readForEachHost(r record) (known bool) {
+	if !strings.ContainsAny(r.machine, "[,") {
+		return f.readMessage(r)
+	}
+	for _, host := range f.hostsIn(r.machine, r.at.line) {
+		r.machine = host
+		r.host = host
+		known = f.readMessage(r)
+	}
+	return known
 }

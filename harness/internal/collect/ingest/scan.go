@@ -29,6 +29,9 @@ type file struct {
 	// lastGPU is the address that each host's kernel named last, and job is the job that was named last.
 	lastGPU map[string]string
 	job     string
+	// unexplained counts the lines that are only errors, and strayErrors has those that stand in no known log.
+	unexplained int
+	strayErrors []signedKey
 	// recognised is set once anything in it is, and damaged if a part of an object is lost.
 	recognised, damaged bool
 	// atLogsEnd is set while the record being read has no stamped line after it.

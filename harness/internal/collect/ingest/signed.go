@@ -25,7 +25,7 @@ type signedLine struct {
 	command string
 }
 
-// So many different errors with no known cause say enough.
+// In one file, so many different errors with no known cause say enough.
 const mostUnexplained = 200
 
 var (
@@ -57,13 +57,14 @@ func (f *file) noteJob(message string) (isJobTable bool) {
 	return false
 }
 
-// readSigned keeps a line that a signature knows.
+// readSigned keeps a line that a signature knows, and tells whether it shows what the file is.
 func (f *file) readSigned(r record, knownLog bool) bool {
 	text := r.unprefixed()
-	match, ok := detect.MatchLine(text, knownLog)
+	match, ok := detect.MatchLine(text)
 	if !ok || match.Harmless {
-		return ok
+		return false
 	}
+	telling := knownLog || !match.OnlyInKnownLogs
 	pod := podIn(r.message)
 	if pod.name == "" {
 		pod = cmp.Or(r.writer, f.subject)
@@ -75,7 +76,10 @@ func (f *file) readSigned(r record, knownLog bool) bool {
 	if match.Unexplained && f.signed[key] == nil {
 		f.unexplained++
 		if f.unexplained > mostUnexplained {
-			return true
+			return telling
+		}
+		if !telling {
+			f.strayErrors = append(f.strayErrors, key)
 		}
 	}
 	remark := evidence.Remark{Node: r.machine, Source: cmp.Or(r.program, "log"), Text: text}
@@ -86,7 +90,14 @@ func (f *file) readSigned(r record, knownLog bool) bool {
 		command: f.commandKey(),
 	}
 	f.printedSigned[f.commandKey()] = true
-	return true
+	return telling
+}
+
+// dropStrayErrors is for a file of no known kind, such as source code, whose errors say nothing of a cluster.
+func (f *file) dropStrayErrors() {
+	for _, key := range f.strayErrors {
+		delete(f.signed, key)
+	}
 }
 
 // commandKey is the same for a command that is typed again in the same place.
@@ -95,7 +106,7 @@ func (f *file) commandKey() string {
 }
 
 // These show a state, where dmesg and `kubectl logs` show a history.
-var showsState = regexp.MustCompile(`(?:^|\s)(?:ls|df|stat|nvidia-smi|condor_q)(?:\s|$)`)
+var showsState = regexp.MustCompile(`(?:^|\s)(?:ls|df|stat|nvidia-smi|condor_q|squeue|systemctl|kubectl get)(?:\s|$)`)
 
 // forgetEarlierOutput lets the output of a command take the place of what it printed before, as after a repair.
 func (f *file) forgetEarlierOutput() {
@@ -121,6 +132,6 @@ func (j *joiner) joinSigned() {
 }
 
 func isSigned(text string) bool {
-	_, ok := detect.MatchLine(text, false)
-	return ok
+	match, ok := detect.MatchLine(text)
+	return ok && !match.Harmless && !match.OnlyInKnownLogs
 }

@@ -143,13 +143,10 @@ func (f *file) readSinfoRow(line paste.Line) bool {
 	if !nodeState.MatchString(state) || stamp != "" && stamp != "Unknown" && !strings.ContainsAny(stamp, ":-") {
 		return false
 	}
-	node := evidence.SlurmNode{Reason: strings.Trim(cells["REASON"], `"`), State: slurm.States(state)}
+	node := evidence.SlurmNode{Reason: strings.Trim(cells["REASON"], `"`), State: sinfoStates(state)}
 	if node.Reason == "none" {
 		node.Reason = ""
-		node.State = slurm.States(cells["STATE"])
-	}
-	if strings.HasSuffix(state, "*") {
-		node.State = append(node.State, "NOT_RESPONDING")
+		node.State = sinfoStates(cells["STATE"])
 	}
 	f.showNodes(cmp.Or(cells["NODELIST"], cells["HOSTNAMES"]), node, stamp, f.rowOrigin(line))
 	return true
@@ -166,4 +163,23 @@ func (f *file) readSlurmJSON(it item) bool {
 		f.showNodes(node.Name, evidence.SlurmNode{Reason: node.Reason, State: slurm.States(strings.Join(node.State, "+"))}, "", &origin{place: place{file: f.name, line: it.line}})
 	}
 	return len(nodes) > 0
+}
+
+// A row of plain sinfo whose header grep has dropped.
+var partitionRow = regexp.MustCompile(`^\S+ +(?:up|down|drain|inact) +(?:infinite|[\d:-]+) +\d+ +([a-z]+[*~#!%$@^-]?) +(\S+)$`)
+
+func (f *file) readPartitionRow(line paste.Line) bool {
+	m := partitionRow.FindStringSubmatch(line.Trimmed())
+	if m == nil || !nodeState.MatchString(m[1]) {
+		return false
+	}
+	f.showNodes(m[2], evidence.SlurmNode{State: sinfoStates(m[1])}, "", f.rowOrigin(line))
+	return true
+}
+
+func sinfoStates(cell string) []string {
+	if strings.HasSuffix(cell, "*") {
+		return append(slurm.States(cell), "NOT_RESPONDING")
+	}
+	return slurm.States(cell)
 }

@@ -9,6 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/wedge/wedge/harness/internal/detect"
+	"github.com/wedge/wedge/harness/internal/evidence"
 	"github.com/wedge/wedge/reports"
 )
 
@@ -60,6 +61,7 @@ func (g *gatherer) snapshot(clock time.Time) Snapshot {
 	}
 	if len(p.findings) == 0 {
 		j.warnOfYoungTrouble()
+		j.warnOfDrains()
 	}
 	if g.outside > 0 {
 		g.warn("%d lines, events or samples are over 30 minutes from --at, and were left out", g.outside)
@@ -95,6 +97,17 @@ func (j *joiner) warnOfYoungTrouble() {
 		if warned && s.age != nil && s.object.Status.Phase == corev1.PodPending {
 			j.warn("the pod %s has a warning, and has waited only %s; look again in a few minutes", s.object.Name, *s.age)
 		}
+	}
+}
+
+// warnOfDrains says why Slurm nodes that are out of service have no finding.
+func (j *joiner) warnOfDrains() {
+	if j.set.Slurm == nil {
+		return
+	}
+	if i := slices.IndexFunc(j.set.Slurm.Nodes, evidence.SlurmNode.OutOfService); i >= 0 {
+		node := j.set.Slurm.Nodes[i]
+		j.warn("drains such as that of %s, for %q, are taken to be an administrator's, and are no findings", node.Name, node.Reason)
 	}
 }
 

@@ -32,13 +32,13 @@ var (
 	nodeRow     = regexp.MustCompile(`^(?:node/)?(\S+)\s+(Ready|NotReady|Unknown)(?:,\w+)?\s+(?:\S+\s+)?(` + agePattern + `)\s+(v\d\S+)`)
 	labelsCell  = regexp.MustCompile(`\s([\w./-]+=[\w.-]*(?:,[\w./-]+=[\w.-]*)*)$`)
 	header      = regexp.MustCompile(`^[A-Z][A-Z_:/()-]+(?:[\s|,]+[A-Z][A-Z_:/()-]*)+$|^(?:Type\s+Reason\s+Age|FirstSeen\s+LastSeen)\s`)
-	columnTitle = regexp.MustCompile(`(?:RESERVED +IN|ADMITTED +BY|\w+ +WORKLOADS|(?:LAST|FIRST) +SEEN|NOMINATED +NODE|READINESS +GATES)\b|[^\s|,]+`)
+	columnTitle = regexp.MustCompile(`(?:RESERVED +IN|ADMITTED +BY|\w+ +WORKLOADS|(?:LAST|FIRST) +SEEN|NOMINATED +NODE|NODE +SELECTOR|ACCESS +MODES|READINESS +GATES)\b|[^\s|,]+`)
 )
 
 func isRow(text string) bool {
 	text = unbarred(text)
 	head := text[:min(len(text), 300)]
-	return isEventRow(head) || podRow.MatchString(head) || nodeRow.MatchString(head) || header.MatchString(head) || isReasonRow(text)
+	return isEventRow(head) || podRow.MatchString(head) || nodeRow.MatchString(head) || header.MatchString(head) || isReasonRow(text) || partitionRow.MatchString(head)
 }
 
 // unbarred takes the bars out of a Markdown table's row.
@@ -63,9 +63,10 @@ func (f *file) readRow(line paste.Line) bool {
 	case podRow.MatchString(head):
 		f.readPodRow(text, line)
 	case nodeRow.MatchString(head):
-		f.readNodeRow(nodeRow.FindStringSubmatch(text), line)
+		m := nodeRow.FindStringSubmatch(text)
+		f.readNodeRow(nodeCells{name: m[1], status: m[2], age: m[3], version: m[4]}, line)
 	case strings.Trim(text, "-:= \t") == "":
-	case f.table.read != nil && f.table.read(f, line), f.readReasonRow(line):
+	case f.table.read != nil && f.table.read(f, line), f.readReasonRow(line), f.readPartitionRow(line):
 		f.recognised = true
 	default:
 		return false
@@ -113,7 +114,9 @@ func (f *file) readHeader(line paste.Line) {
 		t.read = (*file).readJobRow
 	case t.has("JOBID", "HELD_SINCE", "BATCH_NAME", "RUN_TIME"):
 		f.recognised = true // their rows are read as lines
-	case t.has("NAME") && t.has("READY", "ROLES", "VERSION"), t.has("LAST SEEN", "Reason", "FirstSeen"):
+	case t.has("NAME") && t.has("STATUS", "READY"):
+		t.read = (*file).readOtherRow
+	case t.has("LAST SEEN", "Reason", "FirstSeen"):
 	default:
 		f.unread.add(line.Number, line.Number)
 	}
@@ -169,10 +172,13 @@ func labelsIn(row string) map[string]string {
 	return labels
 }
 
-func (f *file) readNodeRow(m []string, line paste.Line) {
-	node := &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: m[1], Labels: labelsIn(line.Text)}}
+// A nodeCells is a row of `kubectl get nodes`.
+type nodeCells struct{ name, status, age, version string }
+
+func (f *file) readNodeRow(row nodeCells, line paste.Line) {
+	node := &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: row.name, Labels: labelsIn(line.Text)}}
 	ready := corev1.NodeCondition{Type: corev1.NodeReady, Status: corev1.ConditionUnknown}
-	if m[2] == "Ready" {
+	if row.status == "Ready" {
 		ready.Status = corev1.ConditionTrue
 	}
 	// With -L, a label's last part is the title of its column.
@@ -183,9 +189,9 @@ func (f *file) readNodeRow(m []string, line paste.Line) {
 		}
 	}
 	node.Status.Conditions = []corev1.NodeCondition{ready}
-	node.Status.NodeInfo.KubeletVersion = m[4]
+	node.Status.NodeInfo.KubeletVersion = row.version
 	s := sight(node, listed, f.rowOrigin(line))
-	s.age = ageOf(m[3])
+	s.age = ageOf(row.age)
 	f.nodes = append(f.nodes, s)
 	f.recognised = true
 }

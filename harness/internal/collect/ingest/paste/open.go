@@ -48,7 +48,7 @@ func doubleSpaced(head []byte) bool {
 			filled++
 		}
 	}
-	return filled > 2
+	return filled > 1
 }
 
 // sniff leaves an error to the next read, which will meet it again.

@@ -5,9 +5,7 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
-	"strings"
 
-	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
@@ -16,109 +14,6 @@ import (
 	"github.com/wedge/wedge/harness/internal/evidence"
 	"github.com/wedge/wedge/reports"
 )
-
-// Kueue's reasons for an eviction, as they stand in a condition, its message or an event. With no cause, someone asked for it.
-var evictionReasons = []struct {
-	Cause
-	pattern *regexp.Regexp
-}{
-	{Cause{"pods-ready-timeout", "Its pods did not all become ready in time."}, regexp.MustCompile(`PodsReadyTimeout|RequeuingLimitExceeded|re-queuing retries`)},
-	{Cause{"admission-check", "An admission check failed."}, regexp.MustCompile(`(?i)admission ?check`)},
-	{Cause{"preempted", "Another workload took its quota."}, regexp.MustCompile(`Preempted`)},
-	{Cause{"node-failures", "A node of its topology failed."}, regexp.MustCompile(`NodeFailures`)},
-	{Cause{}, regexp.MustCompile(`Deactivated|InactiveWorkload|QueueStopped`)},
-}
-
-var workloadEvicted = Detector{
-	ID: "workload-evicted",
-	Summary: "Kueue evicted a Workload at least `pending` ago, and has not admitted it again. " +
-		"A preempted one that has given up its quota is ordinary, and counts only after `queued`.",
-	Causes: func() (causes []Cause) {
-		for _, reason := range evictionReasons {
-			if reason.Name != "" {
-				causes = append(causes, reason.Cause)
-			}
-		}
-		return causes
-	}(),
-	detect: func(in Input) (findings []Finding) {
-		shown := map[string]bool{}
-		for _, w := range in.Workloads {
-			shown[w.Name] = len(w.Status.Conditions) > 0
-			c := meta.FindStatusCondition(w.Status.Conditions, kueue.WorkloadEvicted)
-			if c == nil || c.Status != metav1.ConditionTrue || has(w, kueue.WorkloadFinished) || w.DeletionTimestamp != nil || in.ownerReported(w) {
-				continue
-			}
-			if f, ok := in.evictedWorkload(w.Namespace, w.Name, *c, holdsQuota(w)); ok {
-				findings = append(findings, f)
-			}
-		}
-		for _, event := range in.latestWorkloadEvents() {
-			about := event.InvolvedObject
-			if !strings.HasPrefix(event.Reason, "EvictedDueTo") || shown[about.Name] || in.Excerpt == nil {
-				continue
-			}
-			c := metav1.Condition{Reason: event.Reason, Message: event.Message, LastTransitionTime: event.LastTimestamp}
-			if f, ok := in.evictedWorkload(about.Namespace, about.Name, c, false); ok {
-				f.Confidence = reports.Likely
-				f.Evidence = []reports.Evidence{quoteEvent(event)}
-				findings = append(findings, f)
-			}
-		}
-		return findings
-	},
-}
-
-// latestWorkloadEvents has each Workload's last admission or eviction.
-func (in Input) latestWorkloadEvents() map[corev1.ObjectReference]*corev1.Event {
-	latest := map[corev1.ObjectReference]*corev1.Event{}
-	for _, event := range in.Events {
-		about := event.InvolvedObject
-		counts := about.Kind == "Workload" && (event.Reason == "Admitted" || strings.HasPrefix(event.Reason, "EvictedDueTo"))
-		if counts && (latest[about] == nil || !evidence.LastSeen(event).Before(evidence.LastSeen(latest[about]))) {
-			latest[about] = event
-		}
-	}
-	return latest
-}
-
-// ownerReported tells whether a finding on its JobSet or its pods already says what became of it.
-func (in Input) ownerReported(w *kueue.Workload) bool {
-	owner := evidence.Owner(w)
-	if owner.Kind == "JobSet" && in.reported["jobset/"+w.Namespace+"/"+owner.Name] {
-		return true
-	}
-	return slices.ContainsFunc(in.podsOf(w), in.stuck)
-}
-
-func (in Input) evictedWorkload(namespace, name string, c metav1.Condition, holdsQuota bool) (Finding, bool) {
-	subject := "workload/" + namespace + "/" + name
-	f := Finding{
-		Cause:      Unknown,
-		Confidence: reports.Likely,
-		Subject:    subject,
-		Summary:    fmt.Sprintf("Kueue evicted %s (%s), and has not admitted it again", name, c.Reason),
-		Evidence:   []reports.Evidence{quote(subject, cmp.Or(c.Message, c.Reason))},
-		Next:       fmt.Sprintf("kubectl -n %s describe workload %s", namespace, name),
-	}
-	for _, reason := range evictionReasons {
-		if reason.pattern.MatchString(c.Reason + " " + c.Message) {
-			f.Cause = reason.Name
-			f.Confidence = reports.Confirmed
-			break
-		}
-	}
-	if holdsQuota {
-		f.Summary = fmt.Sprintf("Kueue evicted %s (%s), and it still holds its quota", name, c.Reason)
-	}
-	patience := in.errorPatience()
-	if f.Cause == "preempted" && holdsQuota {
-		patience = in.Pending
-	} else if f.Cause == "preempted" {
-		patience = in.Queued
-	}
-	return f, f.Cause != "" && in.lasted(c.LastTransitionTime.Time, patience)
-}
 
 const workloadNotStartedID = "workload-not-started"
 
@@ -151,14 +46,14 @@ var workloadNotStarted = Detector{
 				findings = append(findings, f)
 			}
 		}
-		return in.withLogged(workloadNotStartedID, findings)
+		return in.withLogged(workloadNotStartedID, append(findings, in.notStartedInEvents()...))
 	},
 }
 
-// inactiveQueue passes over a queue that an administrator has stopped.
+// inactiveQueue passes over a queue that an administrator has stopped, unless someone has pasted it to ask why nothing starts.
 func (in Input) inactiveQueue(subject, next string, conditions []metav1.Condition) []Finding {
 	c := meta.FindStatusCondition(conditions, kueue.ClusterQueueActive)
-	if c == nil || c.Status != metav1.ConditionFalse || c.Reason == "Stopped" || !in.lasted(c.LastTransitionTime.Time, in.errorPatience()) {
+	if c == nil || c.Status != metav1.ConditionFalse || c.Reason == "Stopped" && in.Excerpt == nil || !in.lasted(c.LastTransitionTime.Time, in.errorPatience()) {
 		return nil
 	}
 	return []Finding{{
@@ -195,7 +90,7 @@ func (in Input) notStarted(w *kueue.Workload) (Finding, bool) {
 		f.Confidence = confirmedIf(in.Excerpt == nil) // files may show the two at different times
 		f.Evidence = append(f.Evidence, quote(Subject("job", job), "suspend: true"))
 		f.Next = "kubectl -n kueue-system logs deployment/kueue-controller-manager | grep " + job.Name
-		return f, in.lasted(condition(kueue.WorkloadAdmitted).LastTransitionTime.Time, in.Pending)
+		return f, in.lasted(condition(kueue.WorkloadAdmitted).LastTransitionTime.Time, in.errorPatience())
 	case holdsQuota(w):
 		i := slices.IndexFunc(w.Status.AdmissionChecks, func(check kueue.AdmissionCheckState) bool { return check.State != kueue.CheckStateReady })
 		if i < 0 {
