@@ -110,7 +110,7 @@ func oomKill(container nodeops.Pod) error {
 	if err != nil {
 		return err
 	}
-	// The kernel would otherwise choose our process, which is the largest, and on cgroup v1 no other.
+	// The kernel would otherwise choose one of our processes, and on cgroup v1 no other.
 	for _, p := range ownProcesses(container) {
 		if err := unlessGone(os.WriteFile(fmt.Sprintf("/proc/%d/oom_score_adj", p.PID), []byte("1000"), 0)); err != nil {
 			return err
@@ -121,15 +121,9 @@ func oomKill(container nodeops.Pod) error {
 	if err != nil {
 		return err
 	}
-	const beyondTheLimit = 16 << 20
-	load, err := startLoad(neighbor, []cgroup{group}, 0, limit+beyondTheLimit)
-	if err != nil {
-		return err
-	}
-	<-load.settled
-	ended := endsSoon(container)
-	after, err := readCounter("/proc/vmstat", "oom_kill")
-	if err := errors.Join(err, load.stop()); err != nil {
+	after, stop, err := exceedLimit(neighbor, group, limit, before)
+	ended := err == nil && endsSoon(container)
+	if err := errors.Join(err, stop()); err != nil {
 		return err
 	}
 	if after == before {
@@ -139,4 +133,30 @@ func oomKill(container nodeops.Pod) error {
 		return errors.New("the container has outlived the kernel's OOM killer")
 	}
 	return nil
+}
+
+// exceedLimit adds load until the kernel's count of kills has risen, and returns that count. The load comes in
+// several processes, since one that held the whole limit would outscore the container's own.
+func exceedLimit(neighbor int, group cgroup, limit, killsBefore int) (kills int, stop func() error, err error) {
+	const shares = 4
+	var loads []*loadProcess
+	stop = func() (err error) {
+		for _, load := range loads {
+			err = errors.Join(err, load.stop())
+		}
+		return err
+	}
+	for kills = killsBefore; kills == killsBefore && len(loads) <= shares; {
+		load, err := startLoad(neighbor, []cgroup{group}, 0, limit/shares)
+		if err != nil {
+			return 0, stop, err
+		}
+		loads = append(loads, load)
+		<-load.settled
+		kills, err = readCounter("/proc/vmstat", "oom_kill")
+		if err != nil {
+			return 0, stop, err
+		}
+	}
+	return kills, stop, nil
 }
