@@ -18,7 +18,7 @@ import (
 )
 
 // watching runs on a fake clock. Each character of timeline is a second: a pod
-// (x), none (.), or a silent collector (?). The last goes on for ever.
+// (x), none (.), a silent collector (?), or an outage that a step has caused (!). The last goes on for ever.
 func watching(t *testing.T, timeline string, test func(*testing.T, *Watcher, *condition.Expr)) {
 	env, err := condition.NewEnv(nil, "")
 	env, stateErr := env.WithState(nil)
@@ -32,6 +32,8 @@ func watching(t *testing.T, timeline string, test func(*testing.T, *Watcher, *co
 			switch timeline[min(int(time.Since(start).Seconds()), len(timeline)-1)] {
 			case 'x':
 				return lab.Reading{Evidence: &evidence.Set{Pods: []*corev1.Pod{{}}}, AsOf: time.Now()}, nil
+			case '!':
+				return lab.Reading{}, lab.ErrOutage
 			case '?':
 				return lab.Reading{}, collect.ErrSilent
 			}
@@ -68,6 +70,44 @@ func TestASilentCollectorIsAnErrorNotAnAnswer(t *testing.T) {
 	watching(t, "x?", func(t *testing.T, w *Watcher, hasPod *condition.Expr) {
 		if _, met, err := w.Until(t.Context(), 0, 5*time.Second, Holds(hasPod)); met || err == nil || !strings.Contains(err.Error(), "a collector broke") {
 			t.Errorf("got %t, %v", met, err)
+		}
+	})
+}
+
+func TestAPlannedOutageIsNoErrorAndNoObservedTime(t *testing.T) {
+	watching(t, ".."+strings.Repeat("!", 100)+"x", func(t *testing.T, w *Watcher, hasPod *condition.Expr) {
+		last, met, err := w.Until(t.Context(), time.Hour, 0, Holds(hasPod))
+		if !met || err != nil {
+			t.Fatalf("got %t, %v", met, err)
+		}
+		if last.Observed > 2*time.Second {
+			t.Errorf("%s count as observed", last.Observed)
+		}
+	})
+}
+
+func TestAKindThatTheClusterLacksMattersOnlyOnceItIsRead(t *testing.T) {
+	misspelt := evidence.Kind{Kind: "ClusterQeue"}
+	env, err := condition.NewEnv(nil, "")
+	env, stateErr := env.WithState(nil)
+	noQueue, compileErr := env.CompileTest(`size(objects("ClusterQeue")) == 0`)
+	if err := errors.Join(err, stateErr, compileErr); err != nil {
+		t.Fatal(err)
+	}
+	synctest.Test(t, func(t *testing.T) {
+		w := Start(t.Context(), Config{Record: func(history.Entry) {}, Read: func() (lab.Reading, error) {
+			return lab.Reading{Evidence: &evidence.Set{}, Objects: evidence.Objects{misspelt: nil}, NeverServed: []evidence.Kind{misspelt}, AsOf: time.Now()}, nil
+		}})
+		defer w.Stop()
+		_, err := w.Next(t.Context())
+		if err := errors.Join(err, w.CheckKindsExist()); err != nil {
+			t.Fatal(err)
+		}
+		if _, met, err := w.Until(t.Context(), 0, 0, Holds(noQueue)); !met || err != nil {
+			t.Fatalf("got %t, %v", met, err)
+		}
+		if err := w.CheckKindsExist(); err == nil || !strings.Contains(err.Error(), `the nearest is "ClusterQueue"`) {
+			t.Errorf("got %v", err)
 		}
 	})
 }
