@@ -53,7 +53,11 @@ func recordRun(t *testing.T, seen string, entries ...run.Entry) string {
 		for _, arm := range e.Arms[:2] {
 			record := log.For(e.Folder(), arm.Name)
 			finding := reports.Finding{ID: "volume-mount-failed", Subject: "pod/a/b", Summary: seen, Evidence: []reports.Evidence{{Source: "log", Text: seen}}}
-			record(history.Entry{Began: &history.Began{ID: "a", Symptom: arm.Broken(), Allowed: []history.Match{{ID: finding.ID}}}})
+			began := &history.Began{ID: "a", Symptom: arm.Broken()}
+			if arm.Broken() {
+				began.Expected = []history.Match{{ID: finding.ID}}
+			}
+			record(history.Entry{Began: began})
 			for _, step := range append(arm.Given, arm.When...) {
 				record(history.Entry{Step: &history.Step{Phase: "when", Text: step.Text, At: step.At.String(), Cause: step.Cause}})
 				for _, object := range applied(step) {

@@ -10,7 +10,6 @@ import (
 	"github.com/Masterminds/semver/v3"
 
 	"github.com/wedge/wedge/harness/internal/handoff/recipe"
-	"github.com/wedge/wedge/harness/internal/scenario"
 	"github.com/wedge/wedge/harness/internal/scenario/versions"
 	"github.com/wedge/wedge/reports"
 )
@@ -105,10 +104,14 @@ func (r *report) boundaries() (facts []string) {
 }
 
 // comparison describes the control arm.
-func (r *report) comparison() string {
+func (r *report) comparison() (string, error) {
 	const title = "**The comparison run**\n\n"
 	if r.compared == nil {
-		return title + "None was completed, so this run does not show which step is the cause.\n\n"
+		return title + "None was completed, so this run does not show which step is the cause.\n\n", nil
+	}
+	difference, err := r.difference(r.control.Name, r.controlRecording)
+	if err != nil {
+		return "", err
 	}
 	var facts []string
 	if slices.ContainsFunc(r.taken, func(s recipe.Step) bool { return s.Cause }) {
@@ -118,8 +121,10 @@ func (r *report) comparison() string {
 	if control.Summary != "" {
 		facts = append(facts, sentence(control.Summary))
 	}
-	for _, name := range slices.Sorted(maps.Keys(control.Params)) {
-		facts = append(facts, fmt.Sprintf("Its %s is %s, in place of %s.", name, control.Params[name].Text, r.Recorded.Params[name]))
+	if difference == "" {
+		for _, name := range slices.Sorted(maps.Keys(control.Params)) {
+			facts = append(facts, fmt.Sprintf("Its setting %s is %s, in place of %s.", name, control.Params[name].Text, r.Recorded.Params[name]))
+		}
 	}
 	count := r.count(r.control.Name, r.Recorded.Matrix)
 	if count.appeared > 0 {
@@ -127,34 +132,36 @@ func (r *report) comparison() string {
 	} else {
 		facts = append(facts, fmt.Sprintf("The problem did not appear there. That run lasted %.0f seconds.", r.control.Seconds))
 	}
-	return title + bullets(facts) + "At its end, the cluster was in this state:\n\n" + block("text", clip(r.recipe.OutputIn(r.compared), 4000))
+	return title + bullets(facts) + difference + "At its end, the cluster was in this state:\n\n" + block("text", clip(r.recipe.OutputIn(r.compared), 4000)), nil
 }
 
-var outcomePhrases = map[string]string{
-	"cleared":     "It ended the problem.",
-	"ineffective": "It did not help.",
-	"harmful":     "It made things worse.",
-}
-
-// remedies lists the workarounds that were tried.
-func (r *report) remedies() string {
-	var tried []string
-	for _, arm := range r.Recorded.Arms {
-		outcome := outcomePhrases[arm.Outcome]
-		if arm.Kind == string(scenario.PreventionArm) {
-			outcome = "It prevented the problem."
-		}
-		if outcome == "" || arm.Verdict != reports.Pass {
+// difference shows the lines that differ where another arm takes the same steps. It leaves out waits, which follow from what happened.
+func (r *report) difference(armName string, recording *recipe.Recording) (string, error) {
+	_, others, err := recipe.Derive(r.Scenario, armName, r.Recorded, recording)
+	var lines []string
+	for _, step := range r.taken {
+		same := slices.IndexFunc(others, func(other recipe.Step) bool { return other.Sentence == step.Sentence })
+		if same < 0 || step.Cause || step.Began.IsZero() {
 			continue
 		}
-		what := strings.ReplaceAll(arm.Name, "-", " ")
-		if arm.Summary != "" {
-			what += ": " + arm.Summary
+		changed := slices.Concat(linesOnlyIn(step.Script, others[same].Script, "- "), linesOnlyIn(others[same].Script, step.Script, "+ "))
+		if changed != nil {
+			lines = append(lines, strings.TrimSpace(comment(step)))
+			lines = append(lines, changed...)
 		}
-		tried = append(tried, sentence(what)+" "+outcome)
+		others = others[same+1:]
 	}
-	if tried == nil {
-		return ""
+	if lines == nil {
+		return "", err
 	}
-	return "**Workarounds that were tried**\n\n" + bullets(tried)
+	return "Its commands differ in these lines:\n\n" + block("diff", clip(strings.Join(lines, "\n"), 2000)), nil
+}
+
+func linesOnlyIn(script, other, mark string) (lines []string) {
+	for line := range strings.SplitSeq(script, "\n") {
+		if !slices.Contains(strings.Split(other, "\n"), line) {
+			lines = append(lines, mark+strings.TrimSpace(line))
+		}
+	}
+	return lines
 }

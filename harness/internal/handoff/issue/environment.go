@@ -20,7 +20,7 @@ func (r *report) environment() string {
 	}
 	kind := r.Scenario.Spec.Lab.Kind
 	if kind != nil {
-		facts = append(facts, "Cluster: kind, on Linux ("+runtime.GOARCH+")")
+		facts = append(facts, "Cluster: kind, on Linux ("+runtime.GOARCH+"). It may have had more workers than the steps use, which the scheduler's messages count.")
 		if strings.HasPrefix(r.Recorded.Images["kueue"], versions.BuiltDomain) && !kind.Versions.HasOwnImages() {
 			facts = append(facts, "Images: built from the unmodified releases, and not pulled")
 		}
@@ -45,6 +45,9 @@ func (r *report) environment() string {
 	configuration, err := fs.ReadFile(r.armFiles(), kueueConfiguration)
 	if err != nil {
 		return out + "Kueue's configuration and feature gates were not recorded.\n"
+	}
+	if !strings.Contains(string(configuration), "feature-gates") && !strings.Contains(string(configuration), "featureGates") {
+		out += "Kueue's feature gates had their defaults.\n\n"
 	}
 	return out + folded("Kueue's configuration, arguments and feature gates", block("yaml", clip(string(configuration), 6000)))
 }

@@ -4,11 +4,6 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
-	"io/fs"
-	"os"
-	"path"
-	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -62,7 +57,7 @@ func (r *report) timeline() string {
 			rows = append(rows, []string{"", fmt.Sprintf("(%d more changes)", len(moments)-mostMoments)})
 		}
 	}
-	return "**Timeline of the recorded run**\n\n" + tableOf(rows)
+	return "**Timeline of the recorded run, from " + start.UTC().Format(time.TimeOnly) + " UTC**\n\n" + tableOf(rows)
 }
 
 func changesIn(lanes *timeline.Timeline, end time.Duration) (moments []moment) {
@@ -78,95 +73,12 @@ func changesIn(lanes *timeline.Timeline, end time.Duration) (moments []moment) {
 				fleeting := span.To-span.From < shortestState || span.Text == "starting"
 				if span.From <= end && !unremarkable && !fleeting {
 					state := strings.Replace(span.Text, "overdue 10s+", "still there, 10 seconds after its grace period", 1)
-					moments = append(moments, moment{span.From, nouns[group] + lane.Name + ": " + state})
+					moments = append(moments, moment{span.From, nouns[group] + strings.Replace(lane.Name, "workload/", "Workload of ", 1) + ": " + state})
 				}
 			}
 		}
 	}
 	return moments
-}
-
-const (
-	linesPerLog = 5
-	mostLogs    = 5
-	longestLine = 640
-)
-
-var (
-	errorLine = regexp.MustCompile(`(?i:\berror\b|\bfatal\b|\bfailed\b|\bunable\b|exception)|\b[EW]\d{4} `)
-	aboutAJob = regexp.MustCompile(`JobId=\d|JOB \d|slot\d|(?i:exception)`)
-	// Two lines that differ only in numbers and ids say the same.
-	volatile = regexp.MustCompile(`[0-9a-f-]{8,}|[\d.]+(?:ms|s)?`)
-)
-
-// logLines quotes the findings' evidence, and what the components logged about the objects in trouble.
-func (r *report) logLines() string {
-	var quoted []string
-	for _, finding := range r.findings() {
-		for _, item := range finding.Evidence[:min(len(finding.Evidence), linesPerLog)] {
-			quoted = append(quoted, clip(r.recording.Rename(item.Source+": "+item.Text), longestLine))
-		}
-	}
-	out := ""
-	if quoted != nil {
-		out = block("text", strings.Join(quoted, "\n"))
-	}
-	logs := 0
-	for _, name := range r.componentLogs() {
-		lines := r.decisiveLines(name)
-		if lines != nil && logs < mostLogs {
-			logs++
-			out += "From " + text(r.recording.Rename(name)) + ":\n\n" + block("text", strings.Join(lines, "\n"))
-		}
-	}
-	if out == "" {
-		return ""
-	}
-	return "**Evidence and log lines**\n\n" + out + fmt.Sprintf("The whole logs are in the attached archive, under %s.\n\n", text(r.armFolder()))
-}
-
-func (r *report) armFolder() string { return path.Join(r.Recorded.Folder, r.fault.Name) }
-
-func (r *report) armFiles() fs.FS { return os.DirFS(filepath.Join(r.Dir, r.armFolder())) }
-
-// componentLogs leaves out those of the scenario's own pods, which are logs/POD/CONTAINER. Kueue's come first.
-func (r *report) componentLogs() (names []string) {
-	_ = fs.WalkDir(r.armFiles(), ".", func(name string, _ fs.DirEntry, _ error) error { // an arm that never began has no folder
-		ownPod := r.Scenario.Spec.Lab.Kind != nil && strings.HasPrefix(name, "logs/") && strings.Count(name, "/") == 2
-		if !ownPod && (path.Ext(name) == ".log" || strings.HasSuffix(name, "Log")) {
-			names = append(names, name)
-		}
-		return nil
-	})
-	others := slices.DeleteFunc(slices.Clone(names), isKueues)
-	return append(slices.DeleteFunc(names, func(name string) bool { return !isKueues(name) }), others...)
-}
-
-func isKueues(log string) bool { return strings.Contains(log, "kueue") }
-
-// decisiveLines are the last errors about what is in trouble. Kueue logs its decisions as information, so there any line counts.
-func (r *report) decisiveLines(name string) (chosen []string) {
-	content, _ := fs.ReadFile(r.armFiles(), name) // it was just listed
-	said := map[string]bool{}
-	for _, line := range slices.Backward(strings.Split(r.recording.Rename(string(content)), "\n")) {
-		relevant := r.isAboutTrouble(line) || r.Scenario.Spec.Lab.Kind == nil && aboutAJob.MatchString(line)
-		if !relevant || !isKueues(name) && !errorLine.MatchString(line) {
-			continue
-		}
-		gist := volatile.ReplaceAllString(line, "")
-		if !said[gist] && len(chosen) < linesPerLog {
-			said[gist] = true
-			chosen = append(chosen, clipMiddle(line, longestLine))
-		}
-	}
-	slices.Reverse(chosen)
-	return chosen
-}
-
-func (r *report) isAboutTrouble(line string) bool {
-	return slices.ContainsFunc(r.troubles, func(t trouble) bool {
-		return t.kind != "Node" && strings.Contains(line, t.name) || t.uid != "" && strings.Contains(line, t.uid)
-	})
 }
 
 const (
@@ -185,11 +97,11 @@ type statusOnly struct {
 	Status json.RawMessage `json:"status,omitempty"`
 }
 
-// tellsNothing are the fields of a status that are left out.
-var tellsNothing = []string{
+// tellsNothing has the fields of a status that are left out.
+var tellsNothing = map[string][]string{"Pod": {
 	"lastProbeTime", "observedGeneration", "volumeMounts", "resources", "allocatedResources", "user",
 	"image", "imageID", "containerID", "hostIP", "hostIPs", "podIP", "podIPs", "qosClass",
-}
+}}
 
 // involved gives the objects of a kind that are in trouble, and then, but for pods, the others.
 func (r *report) involved(kind string) (objects []json.RawMessage) {
@@ -221,7 +133,7 @@ func (r *report) statuses() string {
 			if json.Unmarshal(object, &shown) == nil {
 				shown.Kind = kind
 				content, _ := json.Marshal(shown) // it was read as JSON
-				documents = append(documents, strings.TrimSpace(clip(recipe.ShortYAML(content, tellsNothing...), longestStatus)))
+				documents = append(documents, strings.TrimSpace(clip(recipe.ShortYAML(content, tellsNothing[kind]...), longestStatus)))
 			}
 		}
 	}

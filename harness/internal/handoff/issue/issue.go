@@ -9,6 +9,7 @@ import (
 
 	"github.com/wedge/wedge/harness/internal/handoff/recipe"
 	"github.com/wedge/wedge/harness/internal/scenario"
+	"github.com/wedge/wedge/harness/internal/verdict/history"
 	"github.com/wedge/wedge/reports"
 )
 
@@ -34,10 +35,10 @@ type Source struct {
 type report struct {
 	Source
 	// fault and control are the two arms' results. One that did not run has no name.
-	fault, control reports.Arm
-	recording      *recipe.Recording
-	recipe         *recipe.Recipe
-	taken          []recipe.Step
+	fault, control              reports.Arm
+	recording, controlRecording *recipe.Recording
+	recipe                      *recipe.Recipe
+	taken                       []recipe.Step
 	// outcome is the fault arm's state, and compared the control arm's.
 	outcome, compared *recipe.State
 	troubles          []trouble
@@ -49,9 +50,17 @@ func Write(source Source) (map[string]string, error) {
 	if err != nil {
 		return nil, err
 	}
+	comparison, err := r.comparison()
+	if err != nil {
+		return nil, err
+	}
+	remedies, err := r.remedies()
+	if err != nil {
+		return nil, err
+	}
 	files := map[string]string{}
 	steps := r.howToReproduce()
-	evidence := []string{r.comparison(), r.timeline(), r.logLines(), r.remedies(), r.statuses()}
+	evidence := []string{comparison, r.timeline(), r.logLines(), remedies, r.statuses()}
 	compose := func() string {
 		return "# " + text(r.Scenario.Spec.Summary) + "\n\n" + r.whatHappened() + r.whatWasExpected() +
 			"## How to reproduce it\n\n" + steps +
@@ -102,11 +111,11 @@ func read(source Source) (*report, error) {
 	r.outcome = r.recording.Outcome()
 	r.troubles = troublesIn(r.outcome)
 	if r.control.Name != "" && r.control.Verdict != reports.Inconclusive {
-		control, err := recipe.ReadRecording(source.Dir, source.Recorded, r.control.Name)
+		r.controlRecording, err = recipe.ReadRecording(source.Dir, source.Recorded, r.control.Name)
 		if err != nil {
 			return nil, err
 		}
-		r.compared = control.Outcome()
+		r.compared = r.controlRecording.Outcome()
 	}
 	return r, nil
 }
@@ -153,15 +162,27 @@ func describeField(field recipe.Field) string {
 	return fmt.Sprintf("The %s %s has `%s: %s`.", field.Kind, field.Name, field.Path, clip(field.Value, 300))
 }
 
-// findings has one of each cause.
+// findings has one of each cause, and none that the author calls a side effect.
 func (r *report) findings() (distinct []reports.Finding) {
 	for _, finding := range r.fault.Findings {
+		if r.isSideEffect(finding) {
+			continue
+		}
 		known := slices.ContainsFunc(distinct, func(f reports.Finding) bool { return f.ID == finding.ID && f.Cause == finding.Cause })
 		if !known && len(distinct) < mostFindings {
 			distinct = append(distinct, finding)
 		}
 	}
 	return distinct
+}
+
+func (r *report) isSideEffect(finding reports.Finding) bool {
+	if len(r.recording.Entries) == 0 {
+		return false
+	}
+	began := r.recording.Entries[0].Began
+	covers := func(m history.Match) bool { return m.Covers(finding) }
+	return slices.ContainsFunc(began.Allowed, covers) && !slices.ContainsFunc(began.Expected, covers)
 }
 
 func (r *report) whatWasExpected() string {
@@ -192,7 +213,7 @@ func (r *report) whatWasExpected() string {
 	}
 	out := "## What you expected to happen\n\n" + bullets(expected)
 	if r.compared != nil && !r.control.Symptom {
-		out += "That is what happens in the comparison run, which is described below.\n\n"
+		out += "A comparison run, which is described below, does not have the problem.\n\n"
 	}
 	return out
 }

@@ -61,6 +61,11 @@ func describe(step recipe.Step) string {
 	return words
 }
 
+// comment describes a step in one line of a script.
+func comment(step recipe.Step) string {
+	return "# " + strings.Join(strings.Fields(describe(step)), " ") + "\n"
+}
+
 func commands(step recipe.Step) string {
 	switch {
 	case step.Settings != "":
@@ -69,7 +74,7 @@ func commands(step recipe.Step) string {
 		loop := fmt.Sprintf("for round in $(seq %d); do\n", step.Times)
 		for _, inner := range step.Inner {
 			// Not indented, which would break a here-document.
-			loop += "\n# " + strings.Join(strings.Fields(describe(inner)), " ") + "\n" + inner.Script + "\n"
+			loop += "\n" + comment(inner) + inner.Script + "\n"
 		}
 		return block("sh", loop+"\ndone")
 	case step.Script != "":

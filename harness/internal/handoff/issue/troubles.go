@@ -3,6 +3,7 @@ package issue
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -46,6 +47,7 @@ func troublesIn(state *recipe.State) (troubles []trouble) {
 	}
 	for _, node := range state.Nodes {
 		add(nodeTrouble(node))
+		add(idleNode(node, state.Pods))
 	}
 	for _, job := range state.CondorJobs {
 		if job.Starts > 1 {
@@ -95,6 +97,9 @@ func podTrouble(pod *corev1.Pod, now time.Time) trouble {
 		t.seen = fmt.Sprintf("The pod %s was deleted, and is still there %.0f seconds after its grace period ended. Its phase is %s, and it has %s.",
 			pod.Name, overdue.Seconds(), pod.Status.Phase, finalizersOf(pod))
 		t.expected = "A deleted pod goes away once its containers have stopped."
+		if len(pod.Finalizers) > 0 {
+			t.expected = "Once a deleted pod's containers have stopped, its finalizer is removed, and it goes away."
+		}
 	case pod.DeletionTimestamp != nil:
 		t.seen = fmt.Sprintf("The pod %s is still terminating on %s, within its grace period.", pod.Name, pod.Spec.NodeName)
 	case pod.Status.Phase == corev1.PodFailed:
@@ -104,7 +109,13 @@ func podTrouble(pod *corev1.Pod, now time.Time) trouble {
 		}
 	case pod.Spec.NodeName == "":
 		why := evidence.PodCondition(pod, corev1.PodScheduled).Message
-		t.seen = sentence(fmt.Sprintf("The pod %s is Pending, on no node. %s", pod.Name, why))
+		t.seen = fmt.Sprintf("The pod %s is Pending, on no node.", pod.Name)
+		if pinned := pod.Spec.NodeSelector[corev1.LabelHostname]; pinned != "" {
+			t.seen += " Its nodeSelector pins it to " + pinned + "."
+		}
+		if why != "" {
+			t.seen += " The scheduler says: " + sentence(why)
+		}
 		t.expected = subject + " is scheduled, and runs."
 	case !evidence.PodReady(pod) && !evidence.PodEnded(pod):
 		t.seen = fmt.Sprintf("The pod %s is %s on %s, and is not ready%s.", pod.Name, pod.Status.Phase, pod.Spec.NodeName, waitingReason(pod))
@@ -156,4 +167,16 @@ func nodeTrouble(node *corev1.Node) trouble {
 		t.expected = "Every GPU of the node can be used."
 	}
 	return t
+}
+
+// idleNode is context for a pod that finds no node.
+func idleNode(node *corev1.Node, pods []*corev1.Pod) trouble {
+	hasPodsOn := func(name string) bool {
+		return slices.ContainsFunc(pods, func(pod *corev1.Pod) bool { return pod.Spec.NodeName == name })
+	}
+	usable := evidence.NodeReady(node) && !node.Spec.Unschedulable && len(node.Spec.Taints) == 0
+	if !usable || hasPodsOn(node.Name) || !hasPodsOn("") {
+		return trouble{}
+	}
+	return trouble{kind: "Node", name: node.Name, seen: "The node " + node.Name + " is ready, has no taint, and runs none of these pods."}
 }

@@ -93,6 +93,9 @@ func referTo(kind, name string, state *State) reference {
 			return referToPod(pod, state)
 		}
 	}
+	if kind == "Node" {
+		return reference{phrase: "the node " + name, kubectl: "kubectl", word: quote("node/" + name)}
+	}
 	return reference{phrase: "the " + kind + " " + name, kubectl: kubectl, word: quote(strings.ToLower(kind) + "/" + name)}
 }
 
@@ -191,7 +194,7 @@ func describePatch(kind, patch, object string) string {
 	case kind == "Node" && strings.Contains(patch, `"taints":null`):
 		return "Remove the taint from " + object + "."
 	case kind == "Node" && strings.Contains(patch, `"taints":`):
-		return "Set the taints of " + object + "."
+		return "Taint " + object + "."
 	}
 	return "Patch " + object + "."
 }
@@ -209,11 +212,7 @@ func (w *writer) command(ran *history.Command, state *State) Step {
 		step.Script = execOnNode(quote(ran.Node), script)
 	default:
 		step.Sentence = "On " + ran.Node + ", as root:"
-		step.Script = strings.TrimSpace(script)
-		// Unlike the lab's daemon, bindfs makes no folder.
-		if folders := daemonFolders.FindStringSubmatch(ran.Run); folders != nil {
-			step.Script = "mkdir -p " + folders[1] + "\n" + step.Script
-		}
+		step.Script = w.prepareMount(ran.Run, strings.TrimSpace(script))
 	}
 	if ran.ExitCode != 0 {
 		step.Sentence += fmt.Sprintf(" It ends with status %d.", ran.ExitCode)

@@ -97,6 +97,9 @@ func (w *writer) nodeFault(recorded *history.Fault, step takenStep) Step {
 		if isSignal {
 			result.Script = pkill(signal)
 		}
+		if recorded.Verb == "hangFuse" && w.hasLowerMount {
+			result.Script = hangMount(recorded.Ended)
+		}
 		return result
 	}
 	node := nodeReference(recorded.Node, step)

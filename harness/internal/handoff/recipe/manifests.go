@@ -18,8 +18,7 @@ import (
 const installBindfs = "command -v bindfs >/dev/null || (apt-get update && apt-get install -y fuse3 bindfs) >/dev/null"
 
 var (
-	bucketDaemon  = regexp.MustCompile(`wedge-agent bucketfs`)
-	daemonFolders = regexp.MustCompile(`wedge-agent bucketfs ([\w/.-]+ [\w/.-]+)`)
+	bucketDaemon = regexp.MustCompile(`wedge-agent bucketfs`)
 	// Only a trainer that works alone, and for ever, has a plain equivalent.
 	trainer      = regexp.MustCompile(`(?m)wedge-agent train((?: --(?:rank|data|checkpoints|ready-file|step-time) [^\s;&|']+)*)( *(?:[;&|'>]|$))`)
 	wedgeProgram = regexp.MustCompile(`\bwedge(?:-agent)?\b|\bnvidia-smi\b`)

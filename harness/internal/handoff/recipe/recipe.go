@@ -80,29 +80,66 @@ type writer struct {
 	manifests string
 	// readyPods is the count that the latest wait ended with.
 	readyPods int
+	// hasLowerMount is set once a host's mount has been made so that it can hang.
+	hasLowerMount bool
 }
 
 // Derive makes the recipe for one of a scenario's arms, from its recording. Taken is the same steps, with no loop made of them.
 func Derive(doc *scenario.Document, armName string, ran reports.Scenario, recording *Recording) (recipe *Recipe, taken []Step, err error) {
-	index := slices.IndexFunc(doc.Arms, func(a scenario.Arm) bool { return a.Name == armName })
-	if index < 0 {
-		return nil, nil, fmt.Errorf("the scenario has no arm %q", armName)
+	w, err := newWriter(doc, armName, ran, recording)
+	if err != nil {
+		return nil, nil, err
 	}
-	w := &writer{recording: recording, arm: doc.Arms[index], versions: ran.Versions, declared: map[string]scenario.Step{}}
-	if len(recording.Nodes) > 0 {
-		w.arm, err = doc.Bind(index, w.bindings())
-		if err != nil {
-			return nil, nil, err
-		}
-	}
-	w.declare(slices.Concat(w.arm.Given, w.arm.When))
 	w.Unrecorded = !slices.ContainsFunc(recording.Entries, isEffect)
-	lastBegan := w.addSteps()
+	lastBegan := w.addSteps(0, recording.stepsEnd())
 	taken = w.Steps
 	w.Steps = rollUp(taken)
 	w.addSetup()
 	w.addShow(lastBegan)
 	return &w.Recipe, taken, nil
+}
+
+// DeriveRemedy gives what a remedy's arm did about the problem. The actions of a built-in remedy are only sentences.
+func DeriveRemedy(doc *scenario.Document, armName string, ran reports.Scenario, recording *Recording) ([]Step, error) {
+	w, err := newWriter(doc, armName, ran, recording)
+	if err != nil {
+		return nil, err
+	}
+	entries := recording.Entries
+	start := slices.IndexFunc(entries, func(e history.Entry) bool { return e.Step != nil && e.Step.Phase == "remedy" })
+	if start < 0 {
+		for _, e := range entries {
+			if e.Action != "" {
+				w.Steps = append(w.Steps, Step{Sentence: e.Action})
+			}
+		}
+		return w.Steps, nil
+	}
+	end := start
+	for end < len(entries) && (entries[end].Step == nil || entries[end].Step.Phase == "remedy") && entries[end].Outcome == nil {
+		end++
+	}
+	w.addSteps(start, end)
+	return w.Steps, nil
+}
+
+func newWriter(doc *scenario.Document, armName string, ran reports.Scenario, recording *Recording) (*writer, error) {
+	index := slices.IndexFunc(doc.Arms, func(a scenario.Arm) bool { return a.Name == armName })
+	if index < 0 {
+		return nil, fmt.Errorf("the scenario has no arm %q", armName)
+	}
+	w := &writer{recording: recording, arm: doc.Arms[index], versions: ran.Versions, declared: map[string]scenario.Step{}}
+	if len(recording.Nodes) > 0 {
+		bound, err := doc.Bind(index, w.bindings())
+		if err != nil {
+			return nil, err
+		}
+		w.arm = bound
+	}
+	// Of steps that read alike, those of given and when count.
+	w.declare(w.arm.Steps())
+	w.declare(slices.Concat(w.arm.Given, w.arm.When))
+	return w, nil
 }
 
 func (w *writer) bindings() scenario.Bindings {
@@ -118,9 +155,6 @@ func (w *writer) declare(steps []scenario.Step) {
 		w.declared[step.Text] = step
 		w.declare(innerSteps(step))
 		w.declare(step.Undo)
-		if step.Verb == "parallel" || step.Trigger != nil {
-			w.noteChange("Some steps overlapped in the recorded run, or were timed to an event. Here they follow one another, which may miss a race.")
-		}
 	}
 }
 
@@ -132,12 +166,12 @@ type takenStep struct {
 	before, after *State
 }
 
-// addSteps returns the time at which the last one began.
-func (w *writer) addSteps() (lastBegan time.Time) {
-	entries := w.recording.Entries[:w.recording.stepsEnd()]
+// addSteps takes a range of the entries, and returns the time at which its last step began.
+func (w *writer) addSteps(from, to int) (lastBegan time.Time) {
+	entries := w.recording.Entries[:to]
 	var starts []int
 	for i, e := range entries {
-		if e.Step != nil {
+		if e.Step != nil && i >= from {
 			starts = append(starts, i)
 		}
 	}
@@ -162,6 +196,9 @@ func (w *writer) addSteps() (lastBegan time.Time) {
 
 // addStep leaves out the waiting of the last step, whose end the history does not tell. Show waits long enough for it.
 func (w *writer) addStep(step takenStep, last bool) {
+	if step.declared.Verb == "parallel" || step.declared.Trigger != nil {
+		w.noteChange("Some steps overlapped in the recorded run, or were timed to an event. Here they follow one another, which may miss a race.")
+	}
 	if condition, holds, isWait := waitOf(step.declared); isWait {
 		if !last {
 			w.add(step, w.waitFor(step, condition, holds))

@@ -34,6 +34,8 @@ type Recording struct {
 	Entries []history.Entry
 	// Nodes are the arm's, by their new names.
 	Nodes []string
+	// ID is the name that its namespace had.
+	ID string
 
 	newNames map[string]string
 	oldNames *regexp.Regexp
@@ -65,6 +67,7 @@ func ReadRecording(dir string, ran reports.Scenario, arm string) (*Recording, er
 
 func (r *Recording) chooseNames(began *history.Began, ran reports.Scenario) {
 	r.Entries = nil
+	r.ID = began.ID
 	r.Nodes = slices.Clone(began.Nodes)
 	r.newNames = map[string]string{began.ID: Namespace, ran.Images["tools"]: PublicImage}
 	if ran.Versions["kubernetes"] != "" {

@@ -100,7 +100,7 @@ func installOperator(own scenario.Install) Step {
 }
 
 func (w *writer) prepareNodes(kind *scenario.KindLab) Step {
-	lines := []string{"kubectl create namespace " + Namespace}
+	lines := []string{"kubectl wait node --all --for condition=Ready --timeout 5m", "kubectl create namespace " + Namespace}
 	step := Step{Sentence: "Create a namespace, and label the workers."}
 	needsGPUs := strings.Contains(w.manifests, "nvidia.com/gpu:")
 	if needsGPUs {

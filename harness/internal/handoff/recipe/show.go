@@ -3,10 +3,12 @@ package recipe
 import (
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 	"text/tabwriter"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/client-go/util/jsonpath"
 )
 
@@ -39,7 +41,7 @@ func (w *writer) addShow(lastStep time.Time) {
 	case "condor":
 		w.tables = []table{{"condor_q -allusers -af JobBatchName JobStatus NumJobStarts", condorJobs}}
 	default:
-		w.tables = []table{kubectlTable("Pod", "")}
+		w.tables = []table{podTable(outcome)}
 		for _, kind := range []string{"Job", "JobSet", "Workload"} {
 			if read[strings.ToLower(kind)+"s"] {
 				w.tables = append(w.tables, kubectlTable(kind, ""))
@@ -60,6 +62,16 @@ func (w *writer) addShow(lastStep time.Time) {
 	}
 	w.Show = Step{Sentence: fmt.Sprintf("Wait for %d seconds, and look at the result.", seconds), Script: strings.Join(lines, "\n")}
 	w.Output = w.OutputIn(outcome)
+}
+
+// podTable also shows where pods are pinned, as by Kueue's topology-aware scheduling, if one of those finds no node.
+func podTable(outcome *State) table {
+	for _, pod := range outcome.Pods {
+		if pod.Spec.NodeName == "" && pod.Spec.NodeSelector[corev1.LabelHostname] != "" {
+			return tableWith("Pod", "pods", append(slices.Clone(columns["Pod"]), `PINNED_TO:.spec.nodeSelector.kubernetes\.io/hostname`))
+		}
+	}
+	return kubectlTable("Pod", "")
 }
 
 func kubectlTable(kind, selector string) table {
