@@ -139,7 +139,7 @@ func (r *report) whatHappened() string {
 		seen = append(seen, t.seen)
 	}
 	if more := len(r.troubles) - len(seen); more > 0 {
-		seen = append(seen, fmt.Sprintf("The same is true of %d more.", more))
+		seen = append(seen, fmt.Sprintf("%d more objects are in such states, as the output below shows.", more))
 	}
 	fields := r.recipe.FieldsIn(r.outcome)
 	for _, field := range fields[:min(len(fields), mostTroubles)] {

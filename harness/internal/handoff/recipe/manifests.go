@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"go.yaml.in/yaml/v3"
 
@@ -17,11 +18,13 @@ import (
 
 const installBindfs = "command -v bindfs >/dev/null || (apt-get update && apt-get install -y fuse3 bindfs) >/dev/null"
 
+const defaultStepTime = 500 * time.Millisecond
+
 var (
 	bucketDaemon = regexp.MustCompile(`wedge-agent bucketfs`)
-	// Only a trainer that works alone, and for ever, has a plain equivalent.
-	trainer      = regexp.MustCompile(`(?m)wedge-agent train((?: --(?:rank|data|checkpoints|ready-file|step-time) [^\s;&|']+)*)( *(?:[;&|'>]|$))`)
-	wedgeProgram = regexp.MustCompile(`\bwedge(?:-agent)?\b|\bnvidia-smi\b`)
+	// Only a trainer that works alone has a plain equivalent.
+	trainer      = regexp.MustCompile(`(?m)wedge-agent train((?: --(?:rank|data|checkpoints|ready-file|step-time|steps) [^\s;&|']+)*)( *(?:[;&|'>]|$))`)
+	wedgeProgram = regexp.MustCompile(`\bwedge-agent\b|\bwedge(?:[\s,'"\]]|$)|\bnvidia-smi\b`)
 )
 
 func usesWedge(text string) bool { return wedgeProgram.MatchString(text) }
@@ -46,7 +49,16 @@ func (w *writer) withPublicPrograms(script string) string {
 		if file := flags["--ready-file"]; file != "" {
 			work = append(work, "touch "+file)
 		}
-		return `sh -c "while :; do ` + strings.Join(work, "; ") + `; sleep 1; done"` + parts[2]
+		loop := "while :"
+		if steps := flags["--steps"]; steps != "" && steps != "0" {
+			loop = `for step in \$(seq ` + steps + `)`
+		}
+		pause, err := time.ParseDuration(flags["--step-time"])
+		if err != nil {
+			pause = defaultStepTime
+		}
+		// Like the trainer, it ends at SIGTERM, even as process 1.
+		return fmt.Sprintf(`sh -c "trap \"exit 143\" TERM; %s; do %s; sleep %g; done"%s`, loop, strings.Join(work, "; "), pause.Seconds(), parts[2])
 	})
 }
 

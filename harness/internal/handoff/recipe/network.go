@@ -21,6 +21,7 @@ func (w *writer) firewallFault(fault *history.Fault, state *State) Step {
 	target := podsInTarget.ReplaceAllStringFunc(fault.Target, func(pod string) string {
 		return referTo("Pod", strings.TrimPrefix(pod, "pod/"), state).phrase
 	})
+	target = strings.ReplaceAll(ipAddress.ReplaceAllString(target, "ADDRESS"), " at ADDRESS", "")
 	step := Step{Sentence: describeFault(fault, strings.NewReplacer("node/", "the node ", "service/", "the service ").Replace(target))}
 	if fault.Ended && fault.Undo != "" && fault.Node != controlPlane {
 		// The reader's pods may be on other nodes, and removing rules that are not there does no harm.

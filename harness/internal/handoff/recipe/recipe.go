@@ -164,6 +164,8 @@ type takenStep struct {
 	declared      scenario.Step
 	effects       []history.Entry
 	before, after *State
+	// settled is a little later than after. A reader would miss a state that had passed by then, and wait for ever.
+	settled *State
 }
 
 // addSteps takes a range of the entries, and returns the time at which its last step began.
@@ -183,6 +185,7 @@ func (w *writer) addSteps(from, to int) (lastBegan time.Time) {
 		step := takenStep{Step: *entries[start].Step, declared: w.declared[entries[start].Step.Text]}
 		step.before = w.recording.stateBefore(start)
 		step.after = w.recording.stateBefore(end)
+		step.settled = w.recording.settledAfter(end)
 		for _, e := range entries[start:end] {
 			if isEffect(e) {
 				step.effects = append(step.effects, e)
@@ -221,6 +224,7 @@ func (w *writer) addStep(step takenStep, last bool) {
 			continue
 		case e.Call != nil:
 			plain = w.call(e.Call, step)
+			step.before.forgetDeleted(e.Call)
 		case e.Command != nil:
 			plain = w.command(e.Command, step.before)
 		default:
@@ -237,7 +241,8 @@ func (w *writer) addStep(step takenStep, last bool) {
 		plain.Began = step.before.Time
 		w.add(step, plain)
 	}
-	if !last && !slices.Contains([]string{"apply", "patch", "delete"}, step.declared.Verb) {
+	// An applied file has another name in a bundle, so such a step may not be among the declared ones.
+	if !last && applied == nil && !slices.Contains([]string{"patch", "delete"}, step.declared.Verb) {
 		w.add(step, waitStep(consequences(step)))
 	}
 }

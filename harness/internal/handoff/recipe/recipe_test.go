@@ -286,3 +286,45 @@ func TestTheFieldsThatASymptomReadsAreShown(t *testing.T) {
 		t.Error(got)
 	}
 }
+
+func TestNoWaitIsForAStateThatPassesAtOnce(t *testing.T) {
+	job := func(suspended bool) history.Entry {
+		return object("Job", "train", fmt.Sprintf(`{"metadata": {"name": "train"}, "spec": {"suspend": %t}}`, suspended))
+	}
+	recipe := derive(t, `
+    - {cause: true, wait: "jobs.exists(j, j.suspended)"}
+    - wait: "jobs.exists(j, !j.suspended)"
+    - pause: 1s`,
+		entries(job(true)), entries(job(false)), entries())
+	if first := recipe.Steps[1]; strings.Contains(first.Script, "until") || recipe.Steps[2].Sentence != "Wait until the Job train is no longer suspended." {
+		t.Errorf("%+v", recipe.Steps[1:])
+	}
+}
+
+func TestEachOfSeveralDeletedPodsIsTheFirstThatIsLeft(t *testing.T) {
+	deletion := func(name string) history.Entry {
+		return history.Entry{Call: &history.Call{Method: "delete", Kind: "Pod", Name: name}}
+	}
+	recipe := derive(t, "\n    - wait: size(running) == 2\n    - {cause: true, delete: {pods: app=train}}",
+		entries(readyPod("train-x1x1x"), readyPod("train-y2y2y")), entries(deletion("train-x1x1x"), deletion("train-y2y2y")))
+	if second := recipe.Steps[3].Script; !strings.Contains(second, "sed -n 1p") {
+		t.Error(second)
+	}
+}
+
+func TestTheLoopThatStandsInForATrainerTakesItsSteps(t *testing.T) {
+	script := new(writer).withPublicPrograms("exec wedge-agent train --steps 3 --step-time 1ms")
+	printed, err := exec.Command("sh", "-c", script).Output()
+	if err != nil || string(printed) != "step\nstep\nstep\n" {
+		t.Errorf("%s: %v: %q", script, err, printed)
+	}
+}
+
+func TestAMountThatIsToHangIsServedFromAnother(t *testing.T) {
+	const start = "setsid -f wedge-agent bucketfs /shared/data /mnt/nfs"
+	w := &writer{recording: &Recording{Entries: entries(history.Entry{Fault: &history.Fault{Verb: "hangFuse"}})}}
+	const want = "mkdir -p /shared/data /mnt/nfs /mnt/nfs.lower\nbindfs /shared/data /mnt/nfs.lower\nsetsid -f bindfs -f /mnt/nfs.lower /mnt/nfs"
+	if diff := cmp.Diff(want, w.prepareMount(start, w.withPublicPrograms(start))); diff != "" {
+		t.Error(diff)
+	}
+}

@@ -123,7 +123,18 @@ func (r *Recording) Outcome() *State {
 			return r.stateBefore(i)
 		}
 	}
-	for end < len(r.Entries)-1 && !isEffect(r.Entries[end]) {
+	for end < len(r.Entries)-1 && !isEffect(r.Entries[end]) && r.Entries[end].Action == "" {
+		end++
+	}
+	return r.stateBefore(end)
+}
+
+const settlingTime = 3 * time.Second
+
+// settledAfter is the state a few seconds after an entry, or before the next change that a step makes.
+func (r *Recording) settledAfter(index int) *State {
+	end := index
+	for end < len(r.Entries) && !isEffect(r.Entries[end]) && r.Entries[end].Time.Sub(r.Entries[index].Time) < settlingTime {
 		end++
 	}
 	return r.stateBefore(end)
@@ -168,6 +179,13 @@ func (r *Recording) stateBefore(index int) *State {
 	s.Nodes = decodeAll[corev1.Node](s, "Node")
 	s.Events = decodeAll[corev1.Event](s, "Event")
 	return s
+}
+
+// forgetDeleted takes out a pod that a call removes from the list by which the next one is found.
+func (s *State) forgetDeleted(call *history.Call) {
+	s.Pods = slices.DeleteFunc(s.Pods, func(pod *corev1.Pod) bool {
+		return call.Method == "delete" && call.Kind == "Pod" && pod.Name == call.Name && (isLive(pod) || call.Force)
+	})
 }
 
 // Objects returns those of one kind, in order of name.

@@ -5,6 +5,9 @@ import (
 	"fmt"
 	"strings"
 
+	"go.yaml.in/yaml/v3"
+
+	"github.com/wedge/wedge/harness/internal/scenario/yamlfile"
 	"github.com/wedge/wedge/harness/internal/verdict/history"
 )
 
@@ -64,9 +67,15 @@ func describeFault(fault *history.Fault, target string) string {
 
 // arguments shows what a sentence cannot: the step's own values.
 func arguments(step takenStep) string {
-	_, values, found := strings.Cut(step.Text, step.declared.Verb+" ")
-	if !found {
+	if step.declared.Origin == nil {
 		return ""
 	}
-	return "(" + strings.TrimSuffix(strings.TrimPrefix(values, "{"), "}") + ")"
+	_, values := yamlfile.Entry(step.declared.Origin, step.declared.Verb)
+	if values == nil || values.Value == "" && len(values.Content) == 0 {
+		return ""
+	}
+	inline := *values
+	inline.Style = yaml.FlowStyle
+	text, _ := yamlfile.Encode(&inline) // it was read as YAML
+	return "(" + strings.TrimSuffix(strings.TrimPrefix(strings.TrimSpace(string(text)), "{"), "}") + ")"
 }

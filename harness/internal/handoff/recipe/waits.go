@@ -39,7 +39,7 @@ func (w *writer) waitFor(step takenStep, condition string, holds time.Duration) 
 	var facts []fact
 	relevant := func(list func(*State) []fact) {
 		changed := newFacts(list(step.before), list(step.after))
-		for _, f := range list(step.after) {
+		for _, f := range lasting(list, step) {
 			if slices.Contains(changed, f) || read.has(`"`+f.subject+`"`, "'"+f.subject+"'") {
 				facts = append(facts, f)
 			}
@@ -85,9 +85,15 @@ func consequences(step takenStep) (facts []fact) {
 		return nil
 	}
 	for _, list := range []func(*State) []fact{admissions, suspensions} {
-		facts = append(facts, newFacts(list(step.before), list(step.after))...)
+		facts = append(facts, newFacts(list(step.before), lasting(list, step))...)
 	}
 	return facts
+}
+
+// lasting gives the facts at a step's end that did not pass at once.
+func lasting(list func(*State) []fact, step takenStep) []fact {
+	settled := list(step.settled)
+	return slices.DeleteFunc(list(step.after), func(f fact) bool { return !slices.Contains(settled, f) })
 }
 
 func newFacts(before, after []fact) []fact {
