@@ -73,6 +73,11 @@ var _ = Describe("from evidence to a vendor's report", nightlyOnce, Ordered, Con
 		Expect(vendor.wedge(0, "replay", "bug.tar.gz", "--images", images)).To(ContainSubstring("\nREPRODUCED"))
 	})
 
+	It("replays a bundle that the first release wrote", func() {
+		released := inRepo("harness/internal/handoff/bundle/testdata/released/bundle-v1.tar.gz")
+		Expect(shell{dir: GinkgoT().TempDir()}.wedge(0, "replay", released, "--images", images)).To(ContainSubstring("\nREPRODUCED"))
+	})
+
 	It("has scripts that show the FUSE incident and the drain with no Wedge installed, and only with the cause", func() {
 		dir := folder("vendor/fuse")
 		run(0, dir, fuse, "--set", "cycles=1", "--arm", "fault")

@@ -22,7 +22,7 @@ func must(t *testing.T, err error) {
 
 // meaning compares what arms do, and not where their files are.
 var meaning = cmp.Options{
-	cmpopts.IgnoreTypes(&condition.Env{}, Place{}, Folder("")), cmpopts.IgnoreFields(Step{}, "Text"), cmpopts.IgnoreFields(Apply{}, "File", "With"), cmpopts.IgnoreFields(TextFile{}, "Path"),
+	cmpopts.IgnoreTypes(&condition.Env{}, Place{}, Folder("")), cmpopts.IgnoreFields(Step{}, "Text", "Values"), cmpopts.IgnoreFields(Apply{}, "File", "With"), cmpopts.IgnoreFields(TextFile{}, "Path"),
 	cmp.Exporter(func(reflect.Type) bool { return true }),
 	cmp.Transformer("source", func(e condition.Expr) string { return e.Source }),
 	cmp.Transformer("json", func(r Raw) string { return string(r.JSON) }),

@@ -34,6 +34,8 @@ type Step struct {
 	At   Place  `json:"-"`
 	// Text is the step on one line.
 	Text string `json:"-"`
+	// Values is what follows the verb, in one line.
+	Values string `json:"-"`
 	// Origin is what the author wrote. It is set only in an Editable.
 	Origin *yaml.Node `json:"-"`
 }
@@ -89,7 +91,8 @@ func (s *Step) check(d *decoder, node *yaml.Node) {
 	}
 	_, value := yamlfile.Entry(node, s.Verb)
 	s.At = Place{File: d.file, Line: node.Line}
-	s.Text = cmp.Or(s.Note, s.Args.Verb().Text, s.Verb+" "+oneLine(value))
+	s.Values = oneLine(value)
+	s.Text = cmp.Or(s.Note, s.Args.Verb().Text, s.Verb+" "+s.Values)
 	if s.For > 0 && s.Note == "" {
 		s.Text += fmt.Sprintf(" for %s", time.Duration(s.For))
 	}

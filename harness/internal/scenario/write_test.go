@@ -18,7 +18,7 @@ import (
 
 // asWritten compares two Editables' values, and not their layout.
 var asWritten = cmp.Options{
-	cmpopts.IgnoreFields(Step{}, "Origin", "Text", "Verb"),
+	cmpopts.IgnoreFields(Step{}, "Origin", "Text", "Values", "Verb"),
 	cmpopts.IgnoreFields(Spec{}, "Env", "Kinds"),
 	cmp.Exporter(func(reflect.Type) bool { return true }),
 	cmp.Transformer("source", func(e condition.Expr) string { return e.Source }),

@@ -24,6 +24,9 @@ func titleOf(component string) string {
 type tally struct{ tried, appeared int }
 
 func (t tally) String() string {
+	if t.tried == 0 {
+		return "in no run, since none was completed"
+	}
 	if t.tried == 1 && t.appeared == 1 {
 		return "in the only run"
 	}

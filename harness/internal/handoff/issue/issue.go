@@ -130,6 +130,9 @@ func (r *report) whatHappened() string {
 	if story := r.Scenario.Spec.Story; story != "" {
 		out += clippedText(story, 4000) + "\n\n"
 	}
+	if !r.fault.Symptom && r.fault.Verdict != reports.Pass && r.fault.Verdict != reports.Fail {
+		return out + "**The recorded run did not get far enough to show the problem.**\n\n"
+	}
 	if !r.fault.Symptom {
 		return out + "**The problem did not appear in the recorded run.**\n\n"
 	}

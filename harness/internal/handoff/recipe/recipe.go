@@ -197,14 +197,19 @@ func (w *writer) addSteps(from, to int) (lastBegan time.Time) {
 	return lastBegan
 }
 
-// addStep leaves out the waiting of the last step, whose end the history does not tell. Show waits long enough for it.
+// The history does not tell when the last step ended. If that is a wait, it is for what the outcome shows; Show sleeps through any other waiting.
 func (w *writer) addStep(step takenStep, last bool) {
 	if step.declared.Verb == "parallel" || step.declared.Trigger != nil {
 		w.noteChange("Some steps overlapped in the recorded run, or were timed to an event. Here they follow one another, which may miss a race.")
 	}
 	if condition, holds, isWait := waitOf(step.declared); isWait {
-		if !last {
-			w.add(step, w.waitFor(step, condition, holds))
+		if last {
+			step.after = w.recording.Outcome()
+			step.settled = step.after
+		}
+		wait := w.waitFor(step, condition, holds)
+		if !last || step.Phase == "when" && strings.HasPrefix(wait.Script, "until ") {
+			w.add(step, wait)
 		}
 		return
 	}

@@ -5,9 +5,6 @@ import (
 	"fmt"
 	"strings"
 
-	"go.yaml.in/yaml/v3"
-
-	"github.com/wedge/wedge/harness/internal/scenario/yamlfile"
 	"github.com/wedge/wedge/harness/internal/verdict/history"
 )
 
@@ -67,15 +64,9 @@ func describeFault(fault *history.Fault, target string) string {
 
 // arguments shows what a sentence cannot: the step's own values.
 func arguments(step takenStep) string {
-	if step.declared.Origin == nil {
+	values := strings.TrimSuffix(strings.TrimPrefix(step.declared.Values, "{"), "}")
+	if values == "" {
 		return ""
 	}
-	_, values := yamlfile.Entry(step.declared.Origin, step.declared.Verb)
-	if values == nil || values.Value == "" && len(values.Content) == 0 {
-		return ""
-	}
-	inline := *values
-	inline.Style = yaml.FlowStyle
-	text, _ := yamlfile.Encode(&inline) // it was read as YAML
-	return "(" + strings.TrimSuffix(strings.TrimPrefix(strings.TrimSpace(string(text)), "{"), "}") + ")"
+	return "(" + values + ")"
 }
