@@ -65,7 +65,7 @@ func podFault(recorded *history.Fault, pod *corev1.Pod, step takenStep) Step {
 		result.Script = onNodeOf(target, killDaemons)
 	case recorded.Verb == "freeze" && recorded.Ended:
 		result.Script = onNodeOf(target, "kill -CONT "+podProcesses)
-	case recorded.Verb == "freeze" && !strings.Contains(step.Text, "container:"):
+	case recorded.Verb == "freeze" && !strings.Contains(step.declared.Values, "container:"):
 		result.Script = onNodeOf(target, "kill -STOP "+podProcesses)
 	case shellOf(recorded) != "" && !strings.Contains(shellOf(recorded), string(pod.UID)):
 		result.Script = onNodeOf(target, shellOf(recorded))
@@ -132,7 +132,7 @@ func pkill(signal *fault.Signal) string {
 // nodeReference follows the pod if the step chose the node for hosting it, since the reader's scheduler may choose otherwise.
 func nodeReference(name string, step takenStep) reference {
 	for _, pod := range step.before.Pods {
-		if strings.Contains(step.Text, "hosting:") && pod.Spec.NodeName == name && isLive(pod) {
+		if strings.Contains(step.declared.Values, "hosting:") && pod.Spec.NodeName == name && isLive(pod) {
 			hosted := referTo("Pod", pod.Name, step.before)
 			return reference{phrase: "the node of " + hosted.phrase, lookup: hosted.assign("node", "{.spec.nodeName}"), word: `"$node"`}
 		}
