@@ -55,6 +55,18 @@ func TestAStateIsTroubleOnlyOnceItLasts(t *testing.T) {
 			p.Status.Conditions = []corev1.PodCondition{{Type: corev1.PodScheduled, Status: corev1.ConditionFalse, Message: "1 node(s) had untolerated taint", LastTransitionTime: since}}
 			return evidence.Set{Pods: pods(p)}
 		}},
+		{"pod-unschedulable volume", func(since metav1.Time) evidence.Set {
+			const unbound = "0/2 nodes are available: pod has unbound immediate PersistentVolumeClaims."
+			p := pod("p")
+			p.Spec.NodeName = ""
+			p.Status.Phase = corev1.PodPending
+			p.Status.Conditions = []corev1.PodCondition{{Type: corev1.PodScheduled, Status: corev1.ConditionFalse, Message: unbound, LastTransitionTime: ago(30)}}
+			about := corev1.ObjectReference{Kind: "Pod", UID: p.UID}
+			return evidence.Set{Pods: pods(p), Events: []*corev1.Event{
+				{InvolvedObject: about, Reason: "FailedScheduling", Message: `persistentvolumeclaim "data" not found`, FirstTimestamp: ago(30)},
+				{InvolvedObject: about, Reason: "FailedScheduling", Message: unbound, FirstTimestamp: since},
+			}}
+		}},
 		{"pod-cannot-start image-pull", func(since metav1.Time) evidence.Set {
 			return evidence.Set{Pods: pods(inState(corev1.PodPending, waitingFor("ErrImagePull"), since))}
 		}},

@@ -1,16 +1,12 @@
 package detect
 
 import (
-	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	jobset "sigs.k8s.io/jobset/api/jobset/v1alpha2"
 
 	"github.com/wedge/wedge/harness/internal/evidence"
 	"github.com/wedge/wedge/reports"
@@ -90,98 +86,6 @@ func (in Input) latestWarnings(pod *corev1.Pod) (warnings []*corev1.Event) {
 
 func quoteEvent(event *corev1.Event) reports.Evidence {
 	return quote("event "+event.Reason, event.Message)
-}
-
-var podUnschedulable = Detector{
-	ID:      "pod-unschedulable",
-	Summary: "A pod has found no node for `pending`. If the scheduler has not said why, it may also wait for `overdue`.",
-	Causes: []Cause{
-		{"insufficient-resources", "The nodes that it may use lack free CPU, memory or GPUs."},
-		{"taint", "The nodes are cordoned, or have taints that it does not tolerate."},
-		{"affinity", "No node matches its selector, affinity or spread constraints."},
-		{"volume", "Its claims are not bound, or their volumes are elsewhere."},
-	},
-	detect: func(in Input) (findings []Finding) {
-		blocked := in.blockedPreemptors()
-		for _, pod := range in.Pods {
-			c := evidence.PodCondition(pod, corev1.PodScheduled)
-			gated := len(pod.Spec.SchedulingGates) > 0 || c.Reason == corev1.PodReasonSchedulingGated
-			waits := pod.Status.Phase == corev1.PodPending && awaitsNode(pod) && !gated && c.Status != corev1.ConditionTrue && len(containerStates(pod)) == 0
-			patience := in.errorPatience()
-			if c.Message == "" {
-				patience = max(in.Pending, in.settling())
-			}
-			if !waits || !in.lasted(lastProgress(pod), patience) || in.reported[Subject("pod", pod)] || blocked[pod] || in.jobSetSaysAsMuch(pod, c.Message) {
-				continue
-			}
-			// Files may leave out the node of a pod that has one, and kubelet's events show that.
-			if c.Message != "" || len(in.events[pod.UID]) == 0 {
-				findings = append(findings, unschedulablePod(pod, c.Message))
-			}
-		}
-		return findings
-	},
-}
-
-// blockedPreemptors are the pods whose wait preemption-blocked has explained.
-func (in Input) blockedPreemptors() map[*corev1.Pod]bool {
-	blocked := map[*corev1.Pod]bool{}
-	for _, w := range in.Workloads {
-		if in.reported[Subject("workload", w)] {
-			for _, pod := range in.podsOf(w) {
-				blocked[pod] = true
-			}
-		}
-	}
-	return blocked
-}
-
-func (in Input) jobSetSaysAsMuch(pod *corev1.Pod, message string) bool {
-	subject := "jobset/" + pod.Namespace + "/" + pod.Labels[jobset.JobSetNameKey]
-	return in.reported[subject] && slices.ContainsFunc(in.found, func(f Finding) bool { return f.Subject == subject && (f.Cause == "unschedulable" || message == "") })
-}
-
-func unschedulablePod(pod *corev1.Pod, message string) Finding {
-	reason, alone := mainSchedulerReason(message)
-	if reason == nil {
-		reason = &signature{Cause: Unknown, Summary: "no cause stands out", Next: "kubectl -n {namespace} describe pod {pod}"}
-	}
-	f := podFinding(pod, reason, confirmedIf(alone), quote(Subject("pod", pod), cmp.Or(message, "phase Pending")))
-	f.Summary = pod.Name + " finds no node: " + f.Summary
-	return f
-}
-
-var (
-	countedReason = regexp.MustCompile(`[:,] (\d+) `)
-	controlPlane  = regexp.MustCompile(`node-role\.kubernetes\.io/(?:control-plane|master)|CriticalAddonsOnly`)
-)
-
-// mainSchedulerReason picks from a message such as "0/4 nodes are available: 1 node(s) had untolerated taint, 3 Insufficient cpu".
-func mainSchedulerReason(message string) (main *signature, alone bool) {
-	message, _, _ = strings.Cut(message, " preemption: ")
-	counts := countedReason.FindAllStringSubmatch(message, -1)
-	nodes := map[*signature]int{}
-	for i, part := range countedReason.Split(message, -1) {
-		reason := classify(schedulerReason, part)
-		if reason == nil || controlPlane.MatchString(part) {
-			continue
-		}
-		count := 1
-		if i > 0 {
-			count, _ = strconv.Atoi(counts[i-1][1]) // it is all digits
-		}
-		nodes[reason] += count
-	}
-	for _, reason := range signatures {
-		// The scheduler checks resources last, so a node that lacks them would otherwise do.
-		if nodes[reason] > nodes[main] && (main == nil || main.Cause != "insufficient-resources") {
-			main = reason
-		}
-	}
-	if main == nil {
-		main = classify(schedulerReason, message)
-	}
-	return main, main != nil && len(nodes) <= 1
 }
 
 var podCannotStart = Detector{

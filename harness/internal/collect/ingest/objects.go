@@ -20,9 +20,14 @@ import (
 	"github.com/wedge/wedge/harness/internal/evidence"
 )
 
+var kindName = regexp.MustCompile(`^[A-Za-z0-9]*$`)
+
 func (f *file) readItem(it item) {
 	var head objectHeader
 	_ = decode(it.text, &head) // what it is decides whether a wrong type matters
+	if !kindName.MatchString(head.Kind) {
+		head.Kind = "" // it was redacted or mistyped, and the object's shape will tell
+	}
 	kind := cmp.Or(eventKinds[strings.ToLower(head.Kind)], head.Kind, strings.TrimSuffix(it.listKind, "List"), head.kindByShape(it.text))
 	if group, version, _ := strings.Cut(head.APIVersion, "/"); group == kueue.SchemeGroupVersion.Group {
 		f.kueueAPI = version

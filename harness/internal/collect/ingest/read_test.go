@@ -276,3 +276,10 @@ func TestARedactedValueCostsOnlyItself(t *testing.T) {
 		}
 	}
 }
+
+func TestAMistypedKindHidesNothing(t *testing.T) {
+	text := strings.Replace(sampleText(t, "node-gpu0.yaml"), "kind: Node", "kind: Node.", 1)
+	if found := mustRead(t, text, Options{}).Findings(); len(found) != 1 || found[0].Cause != "none-allocatable" {
+		t.Errorf("found %q", brief(found))
+	}
+}
