@@ -19,7 +19,7 @@ import (
 )
 
 // After so many pods, one that shows no trouble is kept only in outline.
-const podsKeptWhole = 1000
+const podsKeptWhole = 200
 
 const restartAttemptLabel = "jobset.sigs.k8s.io/restart-attempt"
 
