@@ -95,7 +95,7 @@ func (s Scenario) junit(name string) junitSuite {
 			c.Error, suite.Errors = problem, suite.Errors+1
 		}
 		suite.Cases = append(suite.Cases, c)
-		suite.Tests = suite.Tests + 1
+		suite.Tests++
 	}
 	return suite
 }

@@ -50,7 +50,7 @@ func Merge(byFolder map[string]Result) Result {
 		r := byFolder[folder]
 		all.Merged.Runs = append(all.Merged.Runs, Run{Folder: folder, Shard: r.Shard, Verdict: r.Verdict, Scenarios: len(r.Scenarios)})
 		all.Scenarios = append(all.Scenarios, r.Scenarios...)
-		all.Seconds = all.Seconds + r.Seconds
+		all.Seconds += r.Seconds
 		if r.Verdict != Pass && all.Verdict != Fail {
 			all.Verdict = r.Verdict
 		}

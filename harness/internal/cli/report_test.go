@@ -136,7 +136,7 @@ const wholeHistory = `{"schemaVersion":1}
 `
 
 func TestACutHistoryCostsNoGoodReport(t *testing.T) {
-	beforeStep := wholeHistory[:strings.Index(wholeHistory, `{"scenario":"a","arm":"fault","step"`)]
+	beforeStep, _, _ := strings.Cut(wholeHistory, `{"scenario":"a","arm":"fault","step"`)
 	for name, history := range map[string]string{"at a line's end": beforeStep, "within a line": beforeStep + `{"sce`, "damaged": beforeStep + "words\n", "empty": ""} {
 		t.Run(name, func(t *testing.T) {
 			isolate(t)

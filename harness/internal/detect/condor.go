@@ -138,14 +138,14 @@ var condorPreemptionLoop = Detector{
 			case wantsGPUs.MatchString(text):
 				wanted = true
 			case strings.Contains(text, "claiming protocol failed") && noGPU && wanted:
-				rounds = rounds + 1
-				killed = killed + len(round)
+				rounds++
+				killed += len(round)
 				latest = append(round, quote(line.Source, "GPUs = 0"), line)
 				round, noGPU, wanted = nil, false, false
 			case strings.Contains(text, "claiming protocol failed") && in.Excerpt != nil:
 				// A paste may leave out the startd's analysis.
-				refusals = refusals + 1
-				killed = killed + len(round)
+				refusals++
+				killed += len(round)
 				latest = append(round, line)
 				fallthrough
 			case strings.Contains(text, "claiming protocol"), strings.Contains(text, "State change: starter exited"):

@@ -73,8 +73,8 @@ func (in Input) waitingLines() (tenants map[types.NamespacedName]*line, shared m
 		shared[cluster] = cmp.Or(shared[cluster], &line{})
 		joins[name] = []*line{tenants[name], shared[cluster]}
 		for _, l := range joins[name] {
-			l.counted = l.counted + int(queue.Status.PendingWorkloads)
-			l.admitted = l.admitted + int(queue.Status.AdmittedWorkloads)
+			l.counted += int(queue.Status.PendingWorkloads)
+			l.admitted += int(queue.Status.AdmittedWorkloads)
 		}
 	}
 	for _, w := range slices.SortedStableFunc(slices.Values(in.Workloads), func(a, b *kueue.Workload) int { return queuedSince(a).Compare(queuedSince(b)) }) {

@@ -78,7 +78,7 @@ func (d *Delete) run(ctx context.Context, step *stepRun) error {
 		if err := step.api().Delete(ctx, object, options...); client.IgnoreNotFound(err) != nil {
 			return err
 		}
-		step.recordCall(object, history.Call{Method: "delete", Force: d.Force, Propagation: string(d.Propagation)})
+		step.recordCall(object, history.Call{Method: history.Delete, Force: d.Force, Propagation: string(d.Propagation)})
 	}
 	return nil
 }

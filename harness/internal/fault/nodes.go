@@ -113,7 +113,7 @@ func (e *EvictPods) run(ctx context.Context, step *stepRun) error {
 	return step.onNodes(ctx, e.Nodes, func(t target) error {
 		err := apply.EvictPods(ctx, step.api(), step.cluster().Namespace(), t.node.Name(), 2*scenario.DefaultWait)
 		if err == nil {
-			step.recordCall(&corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: t.node.Name()}}, history.Call{Method: "evict"})
+			step.recordCall(&corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: t.node.Name()}}, history.Call{Method: history.Evict})
 		}
 		return err
 	})

@@ -32,7 +32,7 @@ func (s *stepRun) apply(ctx context.Context, namespace string, objects []scenari
 		if err != nil {
 			return fmt.Errorf("%s: %w", raw.At, err)
 		}
-		s.recordCall(object, history.Call{Method: "apply", Body: text})
+		s.recordCall(object, history.Call{Method: history.Apply, Body: text})
 	}
 	return nil
 }
@@ -65,7 +65,7 @@ func (s *stepRun) merge(ctx context.Context, object client.Object, patch string)
 	if err := s.api().Merge(ctx, object, patch); err != nil {
 		return err
 	}
-	s.recordCall(object, history.Call{Method: "patch", Body: []byte(patch)})
+	s.recordCall(object, history.Call{Method: history.Patch, Body: []byte(patch)})
 	return nil
 }
 
@@ -97,6 +97,6 @@ func (p *Patch) run(ctx context.Context, step *stepRun) error {
 	if err := step.api().SubResource(string(p.Subresource)).Patch(ctx, object.DeepCopy(), patch); err != nil {
 		return fmt.Errorf("the subresource %s of %s: %w", p.Subresource, p.Object, err)
 	}
-	step.recordCall(object, history.Call{Method: "patch", Body: p.Merge.JSON, Subresource: string(p.Subresource)})
+	step.recordCall(object, history.Call{Method: history.Patch, Body: p.Merge.JSON, Subresource: string(p.Subresource)})
 	return nil
 }

@@ -111,7 +111,7 @@ func (a *armRecord) compareRecovery(other *armRecord) {
 		return
 	}
 	if other.untreated == nil || other.invalid != "" {
-		reasons := append(other.Problems, "it did not get as far as the remedy")
+		reasons := append(slices.Clone(other.Problems), "it did not get as far as the remedy")
 		a.Problems = append(a.Problems, fmt.Sprintf("the remedy could not be compared with %s: %s", other.Name, cmp.Or(other.invalid, reasons[0])))
 		return
 	}

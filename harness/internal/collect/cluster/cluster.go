@@ -80,8 +80,8 @@ func (c *Cluster) list(ctx context.Context, r collect.Resource) (objects []clien
 	case ctx.Err() != nil || unreachable || isStatus && !apierrors.IsNotFound(err):
 		return nil, false, fmt.Errorf("listing %s: %w", r.Name, err)
 	}
-	return nil, false, fmt.Errorf("listing %s: %s does not answer as a Kubernetes API server; check the kubeconfig's server, and your login (%.200v)",
-		r.Name, c.API.Config.Host, err)
+	return nil, false, fmt.Errorf("listing %s: %s does not answer as a Kubernetes API server; check the kubeconfig's server, and your login (%.200s)",
+		r.Name, c.API.Config.Host, err.Error())
 }
 
 func (c *Cluster) unseen(what, why string) {

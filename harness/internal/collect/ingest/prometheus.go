@@ -61,7 +61,7 @@ func (f *file) readPrometheus(it item) bool {
 	known := len(all) == 0 && answer.Type+answer.Data.Type != ""
 	for _, text := range all {
 		if i := bytes.Index(rest, text); i >= 0 {
-			line = line + newlinesIn(rest[:i])
+			line += newlinesIn(rest[:i])
 			rest = rest[i:]
 		}
 		s := series{at: place{file: f.name, line: line}}

@@ -61,7 +61,7 @@ func recordRun(t *testing.T, seen string, entries ...run.Entry) string {
 			for _, step := range append(arm.Given, arm.When...) {
 				record(history.Entry{Step: &history.Step{Phase: "when", Text: step.Text, At: step.At.String(), Cause: step.Cause}})
 				for _, object := range applied(step) {
-					record(history.Entry{Call: &history.Call{Method: "apply", Kind: "Other", Name: "b", Body: object.JSON}})
+					record(history.Entry{Call: &history.Call{Method: history.Apply, Kind: "Other", Name: "b", Body: object.JSON}})
 					record(history.Entry{Object: &history.Object{Kind: "Other", Name: "b", Content: object.JSON}})
 				}
 				if exec, isExec := step.Args.(*fault.Exec); isExec {

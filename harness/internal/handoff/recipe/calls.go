@@ -160,7 +160,7 @@ func (w *writer) call(call *history.Call, step takenStep) Step {
 		object.phrase += " in the namespace " + call.Namespace
 	}
 	switch {
-	case call.Method == "patch":
+	case call.Method == history.Patch:
 		var patch bytes.Buffer
 		_ = json.Compact(&patch, call.Body) // it was read as JSON
 		script := fmt.Sprintf("%s patch %s --type merge -p %s", object.kubectl, object.word, quote(patch.String()))
@@ -168,7 +168,7 @@ func (w *writer) call(call *history.Call, step takenStep) Step {
 			script += " --subresource " + quote(call.Subresource)
 		}
 		return Step{Sentence: describePatch(call.Kind, patch.String(), object.phrase), Script: object.lookup + script}
-	case call.Method == "delete":
+	case call.Method == history.Delete:
 		script := fmt.Sprintf("%s delete %s --wait=false", object.kubectl, object.word)
 		if call.Force {
 			script += " --force --grace-period=0"
@@ -177,7 +177,7 @@ func (w *writer) call(call *history.Call, step takenStep) Step {
 			script += " --cascade=" + quote(strings.ToLower(call.Propagation))
 		}
 		return Step{Sentence: "Delete " + object.phrase + ".", Script: object.lookup + script}
-	case call.Method == "evict" && call.Kind == "Node":
+	case call.Method == history.Evict && call.Kind == "Node":
 		node := quote(call.Name)
 		script := fmt.Sprintf("kubectl drain %s --ignore-daemonsets --delete-emptydir-data --force\nkubectl uncordon %s", node, node)
 		return Step{Sentence: "Evict the pods from " + call.Name + ".", Script: script}

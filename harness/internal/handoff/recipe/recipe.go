@@ -224,7 +224,7 @@ func (w *writer) addStep(step takenStep, last bool) {
 	for i, e := range step.effects {
 		var plain Step
 		switch {
-		case e.Call != nil && e.Call.Method == "apply":
+		case e.Call != nil && e.Call.Method == history.Apply:
 			applied = append(applied, e.Call)
 			continue
 		case e.Call != nil:

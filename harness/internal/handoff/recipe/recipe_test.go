@@ -117,8 +117,8 @@ func TestGeneratedNamesAreLookedUpAndWaitsAreForWhatWasSeen(t *testing.T) {
     - {cause: true, suspend: job/train}
     - delete: {pods: app=train, force: true}`,
 		entries(readyPod("train-x1x1x"), readyPod("train-y2y2y"), workload(`{"clusterQueue": "repro"}`)),
-		entries(history.Entry{Call: &history.Call{Method: "patch", Kind: "Workload", Name: "job-train-12ab3", Body: []byte(`{"spec": {"active": false}}`)}}, workload("null")),
-		entries(history.Entry{Call: &history.Call{Method: "delete", Kind: "Pod", Name: "train-y2y2y", Force: true}}))
+		entries(history.Entry{Call: &history.Call{Method: history.Patch, Kind: "Workload", Name: "job-train-12ab3", Body: []byte(`{"spec": {"active": false}}`)}}, workload("null")),
+		entries(history.Entry{Call: &history.Call{Method: history.Delete, Kind: "Pod", Name: "train-y2y2y", Force: true}}))
 	var sentences []string
 	for _, step := range recipe.Steps[1:] {
 		sentences = append(sentences, fmt.Sprintf("%s|%s|%t", step.Sentence, step.Note, step.Cause))
@@ -168,7 +168,7 @@ func TestTextStaysTextInCommands(t *testing.T) {
 	recipe := derive(t, "\n    - {cause: true, exec: {node: worker-1, run: a}}",
 		entries(
 			history.Entry{Command: &history.Command{Node: "kind-worker", Run: hostile}},
-			history.Entry{Call: &history.Call{Method: "patch", Kind: "ConfigMap", Name: "a;b", Body: patch}},
+			history.Entry{Call: &history.Call{Method: history.Patch, Kind: "ConfigMap", Name: "a;b", Body: patch}},
 		))
 	want := "exec\nkind-worker\nsh\n-c\n" + hostile + "\n-n\nrepro\npatch\nconfigmap/a;b\n--type\nmerge\n-p\n" + string(patch) + "\n"
 	if diff := cmp.Diff(want, follow(t, recipe)); diff != "" {
@@ -228,12 +228,12 @@ func TestALoopTakesTheSameSteps(t *testing.T) {
 
 func TestACallGoesToItsOwnNamespace(t *testing.T) {
 	apply := func(kind, namespace string) history.Entry {
-		return history.Entry{Call: &history.Call{Method: "apply", Kind: kind, Namespace: namespace, Name: "a", Body: []byte(`{"kind": "` + kind + `"}`)}}
+		return history.Entry{Call: &history.Call{Method: history.Apply, Kind: kind, Namespace: namespace, Name: "a", Body: []byte(`{"kind": "` + kind + `"}`)}}
 	}
 	recipe := derive(t, "\n    - {cause: true, delete: {pods: app=train}}\n    - apply: {objects: [{apiVersion: v1, kind: ConfigMap, metadata: {name: a}}]}",
 		entries(
-			history.Entry{Call: &history.Call{Method: "patch", Kind: "Deployment", Namespace: "other", Name: "a", Subresource: "scale", Body: []byte("{}")}},
-			history.Entry{Call: &history.Call{Method: "delete", Kind: "Pod", Namespace: "kueue-system", Name: "kueue-controller-manager-5f7c9d8b6-x2k4z"}},
+			history.Entry{Call: &history.Call{Method: history.Patch, Kind: "Deployment", Namespace: "other", Name: "a", Subresource: "scale", Body: []byte("{}")}},
+			history.Entry{Call: &history.Call{Method: history.Delete, Kind: "Pod", Namespace: "kueue-system", Name: "kueue-controller-manager-5f7c9d8b6-x2k4z"}},
 		),
 		entries(apply("CustomResourceDefinition", ""), apply("Widget", Namespace), apply("ClusterQueue", ""), apply("ConfigMap", "other")))
 	const want = `-n other patch deployment/a --type merge -p {} --subresource scale ` +
@@ -303,7 +303,7 @@ func TestNoWaitIsForAStateThatPassesAtOnce(t *testing.T) {
 
 func TestEachOfSeveralDeletedPodsIsTheFirstThatIsLeft(t *testing.T) {
 	deletion := func(name string) history.Entry {
-		return history.Entry{Call: &history.Call{Method: "delete", Kind: "Pod", Name: name}}
+		return history.Entry{Call: &history.Call{Method: history.Delete, Kind: "Pod", Name: name}}
 	}
 	recipe := derive(t, "\n    - wait: size(running) == 2\n    - {cause: true, delete: {pods: app=train}}",
 		entries(readyPod("train-x1x1x"), readyPod("train-y2y2y")), entries(deletion("train-x1x1x"), deletion("train-y2y2y")))

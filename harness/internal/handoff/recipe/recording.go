@@ -184,7 +184,7 @@ func (r *Recording) stateBefore(index int) *State {
 // forgetDeleted takes out a pod that a call removes from the list by which the next one is found.
 func (s *State) forgetDeleted(call *history.Call) {
 	s.Pods = slices.DeleteFunc(s.Pods, func(pod *corev1.Pod) bool {
-		return call.Method == "delete" && call.Kind == "Pod" && pod.Name == call.Name && (isLive(pod) || call.Force)
+		return call.Method == history.Delete && call.Kind == "Pod" && pod.Name == call.Name && (isLive(pod) || call.Force)
 	})
 }
 

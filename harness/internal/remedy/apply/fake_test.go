@@ -113,16 +113,15 @@ func (f *fakeCluster) addStuckPod(name, node string) {
 }
 
 // addWeb adds a pod that may be evicted, with the label app=web.
-func (f *fakeCluster) addWeb(name, node string) *corev1.Pod {
+func (f *fakeCluster) addWeb(name, node string) {
 	pod := ownedBy("ReplicaSet", kubetest.Pod("team", name, node))
 	pod.Labels = map[string]string{"app": "web"}
 	f.Put(pod)
-	return pod
 }
 
-// addNotebook adds a pod that has no controller, and keeps its work in an emptyDir.
-func (f *fakeCluster) addNotebook(node string) {
-	pod := kubetest.Pod("other", "notebook", node)
+// addNotebook adds a pod on node a that has no controller, and keeps its work in an emptyDir.
+func (f *fakeCluster) addNotebook() {
+	pod := kubetest.Pod("other", "notebook", "a")
 	pod.Spec.Volumes = []corev1.Volume{{Name: "work", VolumeSource: corev1.VolumeSource{EmptyDir: &corev1.EmptyDirVolumeSource{}}}}
 	f.Put(pod)
 }

@@ -71,7 +71,7 @@ func TestAPlanNamesItsEvictionsAndGoesToTheEnd(t *testing.T) {
 	f.addWeb("web", "a")
 	f.addWeb("elsewhere", "b")
 	f.addBudget("web", 1)
-	f.addNotebook("a")
+	f.addNotebook()
 	finished := kubetest.Pod("team", "finished", "a")
 	finished.Status.Phase = corev1.PodSucceeded
 	f.Put(finished)
@@ -119,15 +119,15 @@ func TestEveryObstacleIsFoundBeforeAnythingIsChanged(t *testing.T) {
 		reasons []string
 	}{
 		"a bystander, and no nvidia-smi": {func(f *fakeCluster, _ *Kubernetes) {
-			f.addNotebook("a")
+			f.addNotebook()
 			f.smi = "none"
 		}, remedy.Refused, []string{"--force to override): other/notebook", "--delete-emptydir-data to override): other/notebook", "--hook reset-gpu=COMMAND"}},
 		"only --force": {func(f *fakeCluster, k *Kubernetes) {
-			f.addNotebook("a")
+			f.addNotebook()
 			k.Drain.Force = true
 		}, remedy.Refused, []string{"--delete-emptydir-data"}},
 		"only --delete-emptydir-data": {func(f *fakeCluster, k *Kubernetes) {
-			f.addNotebook("a")
+			f.addNotebook()
 			k.Drain.DeleteEmptyDirData = true
 		}, remedy.Refused, []string{"--force"}},
 		"a DaemonSet":    {func(_ *fakeCluster, k *Kubernetes) { k.Drain.RefuseDaemonSets = true }, remedy.Refused, []string{"--ignore-daemonsets"}},
@@ -194,7 +194,7 @@ func TestAPodThatThePlanDoesNotNameIsNotEvicted(t *testing.T) {
 	f.addWeb("web", "a")
 	k.Journal = func(entry Entry) error {
 		if entry.Plan != nil {
-			f.addNotebook("a")
+			f.addNotebook()
 		}
 		return nil
 	}
@@ -309,10 +309,10 @@ func TestAQuarantineFromEventsIsFinishedAfterTheyHaveExpired(t *testing.T) {
 	f.addWeb("web-a", "a")
 	f.addWeb("web-b", "b")
 	k := f.kubernetes()
-	recreate := func(_ context.Context, args ...string) error {
+	recreate := func(ctx context.Context, args ...string) error {
 		f.moveTo("good", args[0])
 		f.Note("recreate " + args[0])
-		return nil
+		return ctx.Err()
 	}
 	k.Hooks[remedy.RecreateHook] = func(ctx context.Context, args ...string) error {
 		if args[0] == "b" {
@@ -459,7 +459,7 @@ func TestWhatCannotBeRecordedIsNotDone(t *testing.T) {
 
 func TestEvictPodsKeepsToItsNamespaceAndNode(t *testing.T) {
 	f := newFakeCluster(t, "a")
-	f.addNotebook("a")
+	f.addNotebook()
 	f.Put(kubetest.Pod("other", "elsewhere", "b"))
 	f.Put(kubetest.Pod("team", "bare", "a"))
 	err := EvictPods(t.Context(), f.kubernetes().API, "other", "a", time.Minute)

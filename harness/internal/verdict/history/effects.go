@@ -5,10 +5,20 @@ import (
 	"fmt"
 )
 
+// A Method is what a Call does.
+type Method string
+
+// The methods.
+const (
+	Apply  Method = "apply"
+	Patch  Method = "patch"
+	Delete Method = "delete"
+	Evict  Method = "evict"
+)
+
 // A Call is a request with which a step changed the cluster, and which the API server accepted.
 type Call struct {
-	// Method is apply, patch, delete or evict.
-	Method     string `json:"method"`
+	Method     Method `json:"method"`
 	APIVersion string `json:"apiVersion"`
 	Kind       string `json:"kind"`
 	Namespace  string `json:"namespace,omitempty"`

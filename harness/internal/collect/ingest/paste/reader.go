@@ -97,7 +97,7 @@ func (r *Reader) readLine() (Line, bool) {
 	}
 	text := string(r.buffer[r.start : r.start+end])
 	r.start = min(r.start+end+1, len(r.buffer))
-	r.newlines = r.newlines + 1
+	r.newlines++
 	return Line{Text: clean(text), Number: r.newlines}, true
 }
 
@@ -136,8 +136,8 @@ func (r *Reader) readSource(into []byte) (n int) {
 func (r *Reader) Read(into []byte) (int, error) {
 	r.fill(bulkBytes / 2)
 	n := copy(into, r.buffer[r.start:])
-	r.start = r.start + n
-	r.newlines = r.newlines + bytes.Count(into[:n], []byte{'\n'})
+	r.start += n
+	r.newlines += bytes.Count(into[:n], []byte{'\n'})
 	if n == 0 {
 		return 0, r.err
 	}
@@ -149,7 +149,7 @@ func (r *Reader) Newlines() int { return r.newlines }
 
 // Unread takes back what a decoder read and did not use.
 func (r *Reader) Unread(unused []byte, failed bool) {
-	r.newlines = r.newlines - bytes.Count(unused, []byte{'\n'})
+	r.newlines -= bytes.Count(unused, []byte{'\n'})
 	r.repairing = failed
 	if len(unused) > r.start {
 		r.buffer = slices.Concat(unused, r.buffer[r.start:])
