@@ -34,9 +34,13 @@ scenario: engine build
 browser:
 	@hack/browser.sh
 
+# These packages only parse and write text. They start no goroutine, and the race detector would add ten minutes to their property tests.
+sequential := /(ingest|scenario|reproduce|bundle|scrub)$$
+
 # `make lint` runs vet, which under -race would go through every dependency again.
 unit:
-	$(with_cgo) go test -race -vet=off -timeout 20m ./...
+	$(with_cgo) go test -race -vet=off -timeout 20m $$(go list ./... | grep -Ev '$(sequential)')
+	go test -vet=off -timeout 20m $$(go list ./... | grep -E '$(sequential)')
 
 test: browser engine build unit
 	$(live) ./harness/internal/report/page

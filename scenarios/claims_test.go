@@ -18,7 +18,7 @@ func failsSeeing(words string) OmegaMatcher {
 		HaveField("Checks", ContainElement(And(HaveField("Passed", false), HaveField("Seen", ContainSubstring(words))))))
 }
 
-var _ = It("fails each false claim, in the arm that makes it and for its own reason", func() {
+var _ = It("fails each false claim, in the arm that makes it and for its own reason", nightlyOnce, func() {
 	reasons := map[string]map[string]string{
 		"false-cause":      {"control": "it appeared after"},
 		"false-prevention": {"five-seconds-later": "it appeared after", "no-change-at-all": "it appeared after"},
