@@ -45,18 +45,23 @@ func (m *Monitor) Read() ([]nodefacts.GPU, error) {
 	for i := range gpus {
 		m.refresh(i, &gpus[i])
 	}
+	m.takeEvents(gpus)
+	m.last = gpus
+	return slices.Clone(gpus), nil
+}
+
+// takeEvents adds the XIDs that have come since the last call.
+func (m *Monitor) takeEvents(gpus []nodefacts.GPU) {
 	for {
 		// With no event left it times out. A broken GPU can make it fail otherwise, and refresh has seen that GPU.
 		event, code := m.events.Wait(0)
 		if code != nvml.SUCCESS {
-			break
+			return
 		}
-		if i, code := event.Device.GetIndex(); code == nvml.SUCCESS && i < count {
+		if i, code := event.Device.GetIndex(); code == nvml.SUCCESS && i < len(gpus) {
 			gpus[i].XIDs = append(slices.Clip(gpus[i].XIDs), int(event.EventData))
 		}
 	}
-	m.last = gpus
-	return slices.Clone(gpus), nil
 }
 
 // refresh records a failure with its GPU, so that one GPU cannot hide the others.
