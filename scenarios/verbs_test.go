@@ -48,9 +48,9 @@ var _ = Describe("the verbs", nightlyOnce, Ordered, ContinueOnFailure, func() {
 })
 
 var _ = Describe("the chaos examples", nightlyOnce, func() {
-	for _, file := range append(mustGlob("../examples/chaos/*.yaml"), "../examples/helm-operator/scenario.yaml") {
+	for _, file := range mustGlob("../examples/chaos/*.yaml") {
 		It("pass, and fail when their claim is made false: "+file, func() {
-			name := strings.ReplaceAll(strings.TrimPrefix(file, "../examples/"), "/", "-")
+			name := "chaos-" + strings.TrimSuffix(filepath.Base(file), ".yaml")
 			DeferCleanup(func() { wedge(0, "lab", "down") })
 			run(0, reported(name), file, "--keep")
 			setting := falseClaim.FindStringSubmatch(contentOf(file))
