@@ -79,7 +79,9 @@ spec:
         - crashFuse: {pods: app=train}
         - delete: {pods: app=train} # while they still run: the API removes an ended pod at once
       findings: [{id: pod-stuck-terminating, cause: dead-fuse-mount}]
-      allow: [{id: pod-logs-unavailable, reason: the pods are stuck}]
+      allow:
+        - {id: pod-logs-unavailable, reason: the pods are stuck}
+        - {id: mount-dead, cause: dead-fuse-mount, reason: between the two steps the mount is dead under a running pod}
       then: []
   recovered:
     until: size(pods) == 2 && size(training) == 2 && size(deadMounts) == 0

@@ -37,6 +37,7 @@ spec:
     - {id: pod-stuck-terminating, cause: dead-fuse-mount, where: 'finding.details.?blockedJobSet == optional.of("train")'}
   allow:
     - &timeout {id: jobset-interrupted, cause: collective-timeout, reason: a worker does freeze}
+    - {id: mount-dead, cause: dead-fuse-mount, reason: the mount can die before the API shows that its pod has ended}
     - {id: pod-logs-unavailable, reason: kubelet removes a deleted pod's containers}
   control:
     summary: The same restart, with the mount not busy.
