@@ -3,6 +3,8 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 PATH=$PWD/.tools/bin:$PATH
+# golangci-lint caches results with absolute paths. Shared between checkouts, the cache brings back another's findings without their nolint comments.
+export GOLANGCI_LINT_CACHE=$PWD/.tools/lint-cache
 
 for tool in actionlint golangci-lint shellcheck; do
   command -v "$tool" >/dev/null || {
