@@ -56,6 +56,9 @@ func (x *experiment) symptomAppears(ctx context.Context, symptom watch.Symptom, 
 	if err != nil {
 		return stepsEnd, err
 	}
+	if !met && x.Symptom.Race != nil {
+		return stepsEnd, fmt.Errorf("the symptom did not appear this time: it is %s; try it with --repeat", x.Symptom.Race)
+	}
 	if !met {
 		return stepsEnd, x.check(false, "the symptom appears", fmt.Sprintf("within %s, %s", x.symptomWithin(), expected), symptom.Explain(last)+x.Watch.Shortfall())
 	}

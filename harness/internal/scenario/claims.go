@@ -27,6 +27,26 @@ type Symptom struct {
 	// The least time after the last step for which control and prevention arms watch; twice `for`, and at least 15s, unless set.
 	// They also watch twice as long as the fault arm needed.
 	AbsentFor Duration `json:"absentFor,omitempty"`
+	// Given if the cause brings the symptom only some of the time. An arm that misses it is then inconclusive, and does not fail.
+	Race *Race `json:"race,omitempty"`
+}
+
+// A Race says how often a symptom has appeared, as `wedge run --repeat` measured it.
+type Race struct {
+	// How many fault arms showed the symptom.
+	Shown Count `json:"shown"`
+	// How many fault arms were judged.
+	Runs Count `json:"runs"`
+}
+
+func (r Race) String() string {
+	return fmt.Sprintf("a race, which has appeared in %d of %d runs", r.Shown, r.Runs)
+}
+
+func (r *Race) check(d *decoder, node *yaml.Node) {
+	if r.Shown >= r.Runs {
+		d.fail(node, errors.New("a race is missed in some runs; make `shown` less than `runs`, or remove `race`"))
+	}
 }
 
 // None tells whether the scenario has no symptom, and so is one of survival.

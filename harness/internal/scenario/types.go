@@ -34,6 +34,12 @@ type Spec struct {
 	Summary string `json:"summary"`
 	// The report and the mechanism, for `wedge explain`.
 	Story string `json:"story,omitempty"`
+	// Where the incident, its fix or its mechanism is described in public.
+	Sources []Link `json:"sources,omitempty"`
+	// Words such as quota or storage, for `wedge list --tag`.
+	Tags []Name `json:"tags,omitempty"`
+	// What an operator would see in an event, a status or a log, without names and numbers. `wedge list --search` looks for each in its text.
+	Messages []string `json:"messages,omitempty"`
 	// What is not real here, beyond what the lab names itself. Every report lists them.
 	StandIns []string `json:"standIns,omitempty"`
 	Lab      Lab      `json:"lab"`

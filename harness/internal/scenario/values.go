@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"net/url"
 	"regexp"
 	"slices"
 	"strconv"
@@ -112,6 +113,18 @@ func (v *Name) read(_ *decoder, node *yaml.Node) error {
 	*v = Name(node.Value)
 	if !validName.MatchString(node.Value) {
 		return fmt.Errorf("%q is not a name; use up to 63 lower-case letters, digits and inner hyphens", node.Value)
+	}
+	return nil
+}
+
+// A Link is the address of a web page.
+type Link string
+
+func (v *Link) read(_ *decoder, node *yaml.Node) error {
+	*v = Link(node.Value)
+	address, err := url.Parse(node.Value)
+	if err != nil || address.Host == "" || !slices.Contains([]string{"http", "https"}, address.Scheme) {
+		return fmt.Errorf("%q is not a link; write the whole address, starting with https://", node.Value)
 	}
 	return nil
 }
