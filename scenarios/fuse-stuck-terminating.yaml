@@ -12,13 +12,14 @@ spec:
     the daemon is killed while mounted. The dead mount stays on the node, and kubelet
     retries the volume's teardown for ever (Kubernetes issue 129550).
     The report does not say what kept its mount busy; an open descriptor is our guess.
+    Each worker runs one pod, and one is enough: `--set workers=1`.
   standIns:
     - "the bucket and gcsfuse: a folder, served through the kernel's real FUSE"
     - "the trainer: it reads and checkpoints, but computes nothing"
   strictFindings: true
   lab:
-    kind: {workers: 2, gpus: {model: H200, perNode: 8}}
-  params: {cycles: 3, unmount: -u, daemon: wedge-agent bucketfs, blocked: false}
+    kind: {workers: $(params.workers), gpus: {model: H200, perNode: 8}}
+  params: {workers: 2, cycles: 3, unmount: -u, daemon: wedge-agent bucketfs, blocked: false}
   thresholds: {overdue: 12s}
   let:
     training: pods.filter(p, p.working)
@@ -26,9 +27,9 @@ spec:
     deadMounts: nodes.map(n, n.mounts).flatten().filter(m, m.state == "dead")
 
   given:
-    - apply: {file: "builtin:queues/gpu.yaml", with: {gpus: 16, topology: $(arm.id)}}
-    - apply: {file: "builtin:workloads/fuse-training-job.yaml", with: {unmount: $(params.unmount), daemon: $(params.daemon)}}
-    - wait: size(training) == 2
+    - apply: {file: "builtin:queues/gpu.yaml", with: {gpus: 128, topology: $(arm.id)}}
+    - apply: {file: "builtin:workloads/fuse-training-job.yaml", with: {pods: $(params.workers), unmount: $(params.unmount), daemon: $(params.daemon)}}
+    - wait: size(training) == params.workers
   when:
     - repeat:
         times: $(params.cycles)
@@ -38,10 +39,10 @@ spec:
           - {if: params.blocked, wait: size(training) == 0}
           - suspend: job/train
           - resume: job/train
-          - wait: size(training) == 2
+          - wait: size(training) == params.workers
 
   symptom: {when: size(stuck) > 0, for: 5s}
-  healthy: size(training) == 2 && size(pods) == 2
+  healthy: size(training) == params.workers && size(pods) == params.workers
   findings:
     - {id: pod-stuck-terminating, cause: dead-fuse-mount, confidence: confirmed, subject: pod/*/train-*}
     - id: pod-logs-unavailable
@@ -49,8 +50,8 @@ spec:
       where: training.all(p, finding.summary.contains(p.name))
       within: 65s # kubelet removes the containers as they die, or else when it collects garbage, once a minute
   then:
-    - note: stuck pods pile up beside the two that run
-      wait: size(stuck) == 2 * params.cycles && size(training) == 2
+    - note: stuck pods pile up beside those that run
+      wait: size(stuck) == params.workers * params.cycles && size(training) == params.workers
     - note: both containers of each exited 137, and no finalizer holds it
       wait: size(stuck) > 0 && stuck.all(p, p.containers.all(c, c.exitCode == 137) && !has(p.object().metadata.finalizers))
     - note: the API answers "unable to retrieve container logs"
@@ -68,7 +69,7 @@ spec:
       params: {blocked: true, cycles: 1}
       then:
         - note: the main container ends no earlier than the sidecar
-          wait: size(stuck) == 2 && stuck.all(p, p.containers[1].finishedAt >= p.containers[0].finishedAt)
+          wait: size(stuck) == params.workers && stuck.all(p, p.containers[1].finishedAt >= p.containers[0].finishedAt)
     - name: bindfs
       summary: Debian's bindfs is the sidecar's daemon.
       params: {daemon: bindfs, cycles: 1}
@@ -84,12 +85,12 @@ spec:
         - {id: mount-dead, cause: dead-fuse-mount, reason: between the two steps the mount is dead under a running pod}
       then: []
   recovered:
-    until: size(pods) == 2 && size(training) == 2 && size(deadMounts) == 0
+    until: size(pods) == params.workers && size(training) == params.workers && size(deadMounts) == 0
     within: 150s # kubelet backs off to 2m2s between teardowns
   remedies:
     - use: unmount-dead-fuse
       before: &settled
-        - wait: size(stuck) == 2 * params.cycles && stuck.all(p, p.overdueFor > duration("13s"))
+        - wait: size(stuck) == params.workers * params.cycles && stuck.all(p, p.overdueFor > duration("13s"))
         - remember: {training: "training.map(p, p.uid)"}
       outcome: cleared
       allow:
@@ -98,7 +99,7 @@ spec:
         - note: the running pods are untouched
           wait: training.map(p, p.uid) == remembered.training && training.all(p, p.containers.all(c, c.restarts == 0))
         - note: the bucket's data is untouched
-          exec: {node: worker-1, run: "cd $(arm.bucket) && cat in/data-0 in/data-1 out/rank-0.ckpt", output: '^(training data\n){2}\d+\n$'}
+          exec: {node: worker-1, run: "cd $(arm.bucket) && cat in/data-* out/rank-0.ckpt", output: '^(training data\n){$(params.workers)}\d+\n$'}
     - name: unmount-live-fuse
       summary: The same remedy, aimed at the running pods, whose daemons are alive.
       use: unmount-dead-fuse
@@ -112,7 +113,7 @@ spec:
       before: *settled
       outcome: ineffective
       within: 20s
-      because: size(pods) == 2 && size(deadMounts) >= 2 * params.cycles
+      because: size(pods) == params.workers && size(deadMounts) >= params.workers * params.cycles
   preventions:
     - name: lazy-unmount
       summary: The hook runs `fusermount -uz`.

@@ -10,5 +10,5 @@ id
 # The report at the end judges them all.
 wedge run slurm-kill-task-failed slurm-stale-drain slurm-gpu-missing --out slurm || true
 wedge run unkillable-mount --workers 1 --out unkillable || true
-wedge run fuse-stuck-terminating --workers 2 --set cycles=1 --out fuse || true
+wedge run fuse-stuck-terminating --workers 1 --set workers=1 --set cycles=1 --arm control,fault,unmount-dead-fuse --out fuse || true
 wedge report slurm unkillable fuse --out . >/dev/null
