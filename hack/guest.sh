@@ -54,7 +54,7 @@ make_machine() {
 go run ./harness/cmd/dev/labkit "${IMAGES:-auto}" "$scratch/kit"
 touch "$machine/loaded"
 mapfile -t unloaded < <(grep --fixed-strings --line-regexp --invert-match --file "$machine/loaded" "$scratch/kit/images.txt")
-((${#unloaded[@]} == 0)) || docker save --output "$scratch/kit/images.tar" "${unloaded[@]}"
+((${#unloaded[@]} == 0)) || docker save "${unloaded[@]}" >"$scratch/kit/images.tar"
 cp bin/wedge hack/guest/boot.sh "$scratch/kit/"
 cp "$job" "$scratch/kit/job"
 echo "${WEDGE_TIME_SCALE:-4}" >"$scratch/kit/time-scale"

@@ -48,7 +48,7 @@ func (c *Container) Reset() { c.disturbed.Store(false) }
 func (c *Container) Exec(args ...string) command.Command { return docker.Exec(c.ID, args...) }
 
 func (c *Container) Copy(ctx context.Context, from, to string) error {
-	return docker.Command("cp", "--follow-link", from, c.ID+":"+to).Do(ctx)
+	return docker.CopyIn(ctx, from, c.ID, to)
 }
 
 func (c *Container) Shell(ctx context.Context, script string) (string, int, error) {

@@ -4,6 +4,7 @@ package doctor
 import (
 	"context"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"os/exec"
@@ -13,7 +14,9 @@ import (
 	"syscall"
 
 	"github.com/wedge/wedge/harness/internal/lab/docker"
+	"github.com/wedge/wedge/harness/internal/lab/images"
 	"github.com/wedge/wedge/harness/internal/util/home"
+	"github.com/wedge/wedge/harness/internal/util/progress"
 )
 
 const (
@@ -53,6 +56,9 @@ type Host struct {
 	Engine    docker.Info
 	EngineErr error
 	LookPath  func(program string) (string, error)
+	// Prebuilt is set for a release archive, which compiles nothing. GoErr says why the go on PATH cannot compile the agent.
+	Prebuilt bool
+	GoErr    error
 	// FreeBytes gives the room on the file systems that labs fill, by path.
 	FreeBytes map[string]uint64
 }
@@ -61,6 +67,11 @@ type Host struct {
 func ThisHost(ctx context.Context) Host {
 	h := Host{Root: os.DirFS("/"), LookPath: exec.LookPath, FreeBytes: map[string]uint64{}}
 	h.Engine, h.EngineErr = docker.Find(ctx)
+	store, _ := images.Open(images.Auto, progress.New(io.Discard)) // the check of the disk reports a cache that cannot be made
+	h.Prebuilt = store.HasPrebuiltAgent()
+	if !h.Prebuilt {
+		h.GoErr = images.CheckGo(ctx)
+	}
 	cache, _ := home.Dir("cache")
 	for _, path := range []string{cache, h.Engine.DockerRootDir} {
 		if free, known := FreeBytes(path); known {
@@ -104,9 +115,8 @@ func RoomForWorkers() int {
 
 // Checks runs them all.
 func (h Host) Checks() []Check {
-	return []Check{h.engine(), h.fuse(), h.cgroups(), h.inotify(), h.enoughMemory(), h.disk(), h.hungTasks(),
-		h.programs("compilers", Missing, "the node agent is compiled on first use: install Go and a C compiler", "go", "cc"),
-		h.programs("image builders", Warning, "only --images build needs them: install Debian's mmdebstrap, and micromamba", "mmdebstrap", "micromamba")}
+	return []Check{h.engine(), h.fuse(), h.cgroups(), h.inotify(), h.enoughMemory(), h.disk(), h.hungTasks(), h.appArmor(), h.compilers(),
+		h.programs("image builders", Warning, "only --images build needs them: install Debian's mmdebstrap, micromamba, Go and a C compiler", "mmdebstrap", "micromamba", "go", "cc")}
 }
 
 func (c Check) unless(ok bool, status Status, fix string) Check {
@@ -181,6 +191,31 @@ func (h Host) hungTasks() Check {
 	panics := h.number("proc/sys/kernel/hung_task_panic")
 	return Check{Name: "hung tasks", Status: OK, Seen: fmt.Sprintf("kernel.hung_task_panic is %d", panics)}.
 		unless(panics == 0, Warning, "scenarios that hang a mount will refuse to: sudo sysctl kernel.hung_task_panic=0")
+}
+
+// appArmor looks for the profile of Ubuntu 25.04 and later, which confines fusermount3 even in privileged containers.
+func (h Host) appArmor() Check {
+	enabled, _ := fs.ReadFile(h.Root, "sys/module/apparmor/parameters/enabled")
+	_, noProfile := fs.Stat(h.Root, "etc/apparmor.d/fusermount3")
+	_, notDisabled := fs.Lstat(h.Root, "etc/apparmor.d/disable/fusermount3")
+	if !strings.HasPrefix(string(enabled), "Y") || noProfile != nil || notDisabled == nil {
+		return Check{Name: "AppArmor", Status: OK, Seen: "no profile confines fusermount3"}
+	}
+	return Check{"AppArmor", Warning, "/etc/apparmor.d/fusermount3 confines fusermount3",
+		"a pod's unmount outside /mnt may be denied, which looks like a busy mount: mount under /mnt, or sudo aa-disable /etc/apparmor.d/fusermount3"}
+}
+
+func (h Host) compilers() Check {
+	const name = "compilers"
+	if h.Prebuilt {
+		return Check{Name: name, Status: OK, Seen: "none is needed: this release carries its agents"}
+	}
+	c := h.programs(name, Missing, "the node agent is compiled on first use: install Go and a C compiler, or use a release archive", "go", "cc")
+	if c.Status != OK || h.GoErr == nil {
+		return c
+	}
+	return Check{name, Missing, "this go cannot compile the node agent: " + strings.Join(strings.Fields(h.GoErr.Error()), " "),
+		"install a newer Go from https://go.dev/dl, or use a release archive"}
 }
 
 func (h Host) programs(name string, status Status, fix string, programs ...string) Check {

@@ -28,10 +28,21 @@ func TestEachLackIsNamedWithAFix(t *testing.T) {
 		{"memory", Missing, func(h *Host, _ fstest.MapFS) { h.Engine.MemTotal = 2 * gib }},
 		{"disk", Missing, func(h *Host, _ fstest.MapFS) { h.FreeBytes["/var"] = gib }},
 		{"hung tasks", Warning, set("proc/sys/kernel/hung_task_panic", "1\n")},
+		{"AppArmor", Warning, set("etc/apparmor.d/fusermount3", "profile")},
+		{"", OK, func(_ *Host, root fstest.MapFS) {
+			root["etc/apparmor.d/fusermount3"] = &fstest.MapFile{}
+			root["etc/apparmor.d/disable/fusermount3"] = &fstest.MapFile{}
+		}},
+		{"compilers", Missing, func(h *Host, _ fstest.MapFS) { h.GoErr = errors.New("go.mod requires go >= 1.26.8") }},
+		{"image builders", Warning, func(h *Host, _ fstest.MapFS) {
+			h.Prebuilt = true
+			h.LookPath = func(string) (string, error) { return "", fs.ErrNotExist }
+		}},
 	} {
 		root := fstest.MapFS{
 			"dev/fuse":                               {Mode: fs.ModeDevice | fs.ModeCharDevice},
 			"sys/fs/cgroup/cgroup.controllers":       {Data: []byte("cpuset cpu io memory pids\n")},
+			"sys/module/apparmor/parameters/enabled": {Data: []byte("Y\n")},
 			"proc/sys/fs/inotify/max_user_instances": {Data: []byte("512\n")},
 			"proc/sys/fs/inotify/max_user_watches":   {Data: []byte("524288\n")},
 		}

@@ -1,10 +1,8 @@
 package images
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -18,8 +16,7 @@ import (
 // Agent compiles a lab's agent from the source that Wedge carries, and returns its folder.
 // With GPUs it needs cgo, and comes with the fake NVML; without, it is static and runs in any image.
 func (s *Store) Agent(ctx context.Context, withGPUs bool) (string, error) {
-	name := "agent-" + digest(contents(wedge.AgentSources, "."), runtime.GOARCH, strconv.FormatBool(withGPUs))
-	return s.cached(ctx, name, func(dir string) error {
+	return s.cached(ctx, s.agentFolder("agent", withGPUs), func(dir string) error {
 		if runtime.GOOS != "linux" && withGPUs {
 			return errors.New("labs start only on a Linux host")
 		}
@@ -32,7 +29,7 @@ func (s *Store) Agent(ctx context.Context, withGPUs bool) (string, error) {
 			if err != nil {
 				return err
 			}
-			return compile(ctx, wedge.AgentSources, "wedge-agent", withGPUs, dir)
+			return s.compile(ctx, "wedge-agent", withGPUs, dir)
 		})
 	})
 }
@@ -41,25 +38,47 @@ func (s *Store) Agent(ctx context.Context, withGPUs bool) (string, error) {
 // With GPUs it needs cgo, and loads the node's NVML; without, it is static.
 func (s *Store) NodeAgent(ctx context.Context, withGPUs bool) (string, error) {
 	const program = "wedge-node-agent"
-	name := "node-agent-" + digest(contents(wedge.AgentSources, "."), runtime.GOARCH, strconv.FormatBool(withGPUs))
-	dir, err := s.cached(ctx, name, func(dir string) error {
+	dir, err := s.cached(ctx, s.agentFolder("node-agent", withGPUs), func(dir string) error {
 		if runtime.GOOS != "linux" && withGPUs {
 			return errors.New("an agent that reads GPUs is built only on a Linux host")
 		}
-		return s.log.Do("building the node agent", func() error { return compile(ctx, wedge.AgentSources, program, withGPUs, dir) })
+		return s.log.Do("building the node agent", func() error { return s.compile(ctx, program, withGPUs, dir) })
 	})
 	return filepath.Join(dir, "bin", program), err
 }
 
+func (s *Store) agentFolder(kind string, withGPUs bool) string {
+	return kind + "-" + digest(contents(wedge.AgentSources, "."), s.arch, strconv.FormatBool(withGPUs))
+}
+
 // compile writes dir/bin/program, with no path of this host in it.
-func compile(ctx context.Context, sources fs.FS, program string, cgo bool, dir string) error {
-	source := filepath.Join(dir, "source")
-	err := cmp.Or(need("go", "https://go.dev/dl"), os.CopyFS(source, sources))
-	if err == nil {
-		err = goCommand(source, cgo, "build", "-trimpath", "-buildvcs=false", "-ldflags=-s -w",
-			"-o", filepath.Join(dir, "bin", program), "./harness/cmd/"+program).Do(ctx)
+func (s *Store) compile(ctx context.Context, program string, cgo bool, dir string) error {
+	if err := need("go", "https://go.dev/dl, or use a release archive with its folder prebuilt/ beside the program"); err != nil {
+		return err
 	}
-	return errors.Join(err, os.RemoveAll(source))
+	source := filepath.Join(dir, "source")
+	if err := os.CopyFS(source, wedge.AgentSources); err != nil {
+		return err
+	}
+	build := goCommand(source, cgo, "build", "-trimpath", "-buildvcs=false", "-ldflags=-s -w",
+		"-o", filepath.Join(dir, "bin", program), "./harness/cmd/"+program)
+	build.Env = append(build.Env, "GOARCH="+s.arch)
+	return errors.Join(runCompiler(ctx, build), os.RemoveAll(source))
+}
+
+// CheckGo tells whether the go on PATH is new enough for the agents, or can fetch a toolchain that is.
+func CheckGo(ctx context.Context) (err error) {
+	dir, err := os.MkdirTemp("", "wedge-go-")
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, os.RemoveAll(dir)) }()
+	module, _ := wedge.AgentSources.ReadFile("go.mod") // embedded
+	if err := os.WriteFile(filepath.Join(dir, "go.mod"), module, 0o644); err != nil {
+		return err
+	}
+	// Unlike `go version`, this reads go.mod even with GOTOOLCHAIN=local.
+	return goCommand(dir, false, "list", "-m").Do(ctx)
 }
 
 // tools lays the agent over Debian, whichever source that came from.

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
+	"golang.org/x/sync/semaphore"
 
 	"github.com/wedge/wedge/harness/internal/lab/docker"
 	"github.com/wedge/wedge/harness/internal/util/home"
@@ -39,6 +40,11 @@ func contents(files fs.FS, root string) string {
 
 // locked keeps two runs from doing the same work at once. A killed run's lock goes with it.
 func (s *Store) locked(ctx context.Context, name string, work func() error) (err error) {
+	turn := s.turn(name)
+	if err := turn.Acquire(ctx, 1); err != nil {
+		return context.Cause(ctx)
+	}
+	defer turn.Release(1)
 	lock := flock.New(filepath.Join(s.dir, digest(name)+".lock"))
 	if got, _ := lock.TryLock(); !got {
 		if err := s.log.Do("waiting for another run that is making "+name, func() error {
@@ -52,10 +58,28 @@ func (s *Store) locked(ctx context.Context, name string, work func() error) (err
 	return work()
 }
 
-// cached returns a folder that fill has filled, now or earlier. It appears whole or not at all.
+// turn keeps this run's own builds apart, so that none is taken for another run.
+func (s *Store) turn(name string) *semaphore.Weighted {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.turns == nil {
+		s.turns = map[string]*semaphore.Weighted{}
+	}
+	if s.turns[name] == nil {
+		s.turns[name] = semaphore.NewWeighted(1)
+	}
+	return s.turns[name]
+}
+
+// cached returns a folder that fill has filled: now, earlier, or when the release was made. It appears whole or not at all.
 func (s *Store) cached(ctx context.Context, name string, fill func(dir string) error) (string, error) {
-	dir := filepath.Join(s.dir, name)
-	s.usedFolders = append(s.usedFolders, dir)
+	dir, found := s.findPrebuilt(name)
+	if found {
+		s.noteFolder(dir)
+		return dir, nil
+	}
+	dir = filepath.Join(s.dir, name)
+	s.noteFolder(dir)
 	return dir, s.locked(ctx, name, func() error {
 		if _, err := os.Stat(dir); err == nil {
 			return nil

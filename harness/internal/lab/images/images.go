@@ -6,13 +6,18 @@ package images
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
+	"sync"
+	"sync/atomic"
 
 	reference "github.com/google/go-containerregistry/pkg/name"
+	"golang.org/x/sync/errgroup"
+	"golang.org/x/sync/semaphore"
 
 	"github.com/wedge/wedge/harness/internal/lab/docker"
 	"github.com/wedge/wedge/harness/internal/scenario/versions"
@@ -83,43 +88,75 @@ type Store struct {
 	log    *progress.Log
 	// registry, if set, stands in for each official image's registry.
 	registry string
-	// unreachable is the first pull that no registry answered.
-	unreachable error
+	// unreachable is set once a pull has got no answer.
+	unreachable atomic.Bool
+	// prebuilt is the folder of a release's own programs and manifests, and arch the architecture of the agents.
+	prebuilt, arch string
+
+	mu sync.Mutex
 	// usedImages and usedFolders are what it has been asked for.
 	usedImages, usedFolders []string
+	// turns has this run's own lock for each piece of work.
+	turns map[string]*semaphore.Weighted
 }
 
 // Used lists the images and the cached folders that this store has been asked for.
 func (s *Store) Used() (images, folders []string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
 	return slices.Compact(slices.Sorted(slices.Values(s.usedImages))), slices.Compact(slices.Sorted(slices.Values(s.usedFolders)))
+}
+
+func (s *Store) noteImage(name string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.usedImages = append(s.usedImages, name)
+}
+
+func (s *Store) noteFolder(dir string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.usedFolders = append(s.usedFolders, dir)
 }
 
 // Open returns the store. $WEDGE_REGISTRY names a mirror to pull from.
 func Open(source Source, log *progress.Log) (*Store, error) {
 	dir, err := home.Dir("cache")
-	return &Store{dir: dir, source: source, log: log, registry: os.Getenv("WEDGE_REGISTRY")}, err
+	return &Store{dir: dir, source: source, log: log, registry: os.Getenv("WEDGE_REGISTRY"), prebuilt: besideProgram(), arch: runtime.GOARCH}, err
 }
 
-// Get makes sure that the engine has every image for these versions.
-func (s *Store) Get(ctx context.Context, v versions.Set) (set Set, err error) {
-	set.AgentDir, err = s.Agent(ctx, true)
+// Get makes sure that the engine has every image for these versions. It gets them side by side, so that downloads overlap compiles.
+func (s *Store) Get(ctx context.Context, v versions.Set) (Set, error) {
+	var set Set
+	var debian Image
+	components := versions.Components()
+	images := make([]Image, len(components))
+	group, groupCtx := errgroup.WithContext(ctx)
+	group.Go(func() (err error) {
+		set.AgentDir, err = s.Agent(groupCtx, true)
+		return err
+	})
+	group.Go(func() (err error) {
+		debian, err = s.get(groupCtx, s.debianRecipe("debian", baseRoot))
+		return err
+	})
+	group.Go(func() (err error) {
+		set.Node, err = s.get(groupCtx, s.nodeRecipe(v[versions.Kubernetes]))
+		return err
+	})
+	for i, c := range components {
+		group.Go(func() (err error) {
+			images[i], err = s.Component(groupCtx, c, v)
+			return err
+		})
+	}
+	err := group.Wait()
 	if err != nil {
 		return set, err
 	}
 	set.Components = map[string]Image{}
-	for _, c := range versions.Components() {
-		set.Components[c.Name], err = s.Component(ctx, c, v)
-		if err != nil {
-			return set, err
-		}
-	}
-	debian, err := s.get(ctx, s.debianRecipe("debian", baseRoot))
-	if err != nil {
-		return set, err
-	}
-	set.Node, err = s.get(ctx, s.nodeRecipe(v[versions.Kubernetes]))
-	if err != nil {
-		return set, err
+	for i, c := range components {
+		set.Components[c.Name] = images[i]
 	}
 	set.Tools, err = s.tools(ctx, debian, set.AgentDir)
 	return set, err
@@ -170,7 +207,7 @@ func (s *Store) Own(ctx context.Context, name string) (Image, error) {
 }
 
 func (s *Store) obtain(ctx context.Context, r recipe) (image Image, err error) {
-	defer func() { s.usedImages = append(s.usedImages, image.Name) }()
+	defer func() { s.noteImage(image.Name) }()
 	image, err = s.substitute(ctx, r.official)
 	if err != nil || image.Name != "" {
 		return image, err
@@ -182,54 +219,23 @@ func (s *Store) obtain(ctx context.Context, r recipe) (image Image, err error) {
 		return pulled, nil
 	case s.source != Pull && docker.ImageID(ctx, built.Name) != "":
 		return built, nil
-	case s.source != Build && s.unreachable == nil:
-		err := s.log.Do("pulling "+pulled.Name, func() error { return docker.Command("pull", "--quiet", pulled.Name).Do(ctx) })
-		if err == nil || s.source == Pull || ctx.Err() != nil {
+	case s.source == Pull:
+		return pulled, s.pull(ctx, pulled.Name)
+	case s.source != Build:
+		if err := s.pullIfReachable(ctx, pulled.Name); !errors.Is(err, errNoRegistry) {
 			return pulled, err
 		}
-		if registryAnswered(err) {
-			return pulled, fmt.Errorf("%w\nCheck the version, or use --images build", err)
-		}
-		s.unreachable = err
-		s.log.Say("no registry answers, so the images are built from packages (once: they are cached)")
 	}
 	return built, s.once(ctx, r)
 }
 
-// registryAnswered tells a refusal, which building would only hide, from silence.
-func registryAnswered(err error) bool {
-	text := strings.ReplaceAll(strings.ToLower(err.Error()), "_", " ")
-	for _, refusal := range []string{"manifest unknown", "not found", "denied", "unauthorized", "toomanyrequests"} {
-		if strings.Contains(text, refusal) {
-			return true
-		}
-	}
-	return false
-}
-
-func (s *Store) mirrored(name string) string {
-	if s.registry == "" {
-		return name
-	}
-	_, path, _ := strings.Cut(name, "/")
-	return strings.TrimSuffix(s.registry, "/") + "/" + path
-}
-
 // once builds an image unless the engine has it, or gets it from another run that is building it.
 func (s *Store) once(ctx context.Context, r recipe) error {
-	s.usedImages = append(s.usedImages, r.built)
+	s.noteImage(r.built)
 	return s.locked(ctx, r.built, func() error {
 		if docker.ImageID(ctx, r.built) != "" {
 			return nil
 		}
 		return s.log.Do("building "+r.title, func() error { return r.build(ctx, r.built) })
 	})
-}
-
-// Archive returns a file that `ctr images import` reads.
-func (s *Store) Archive(ctx context.Context, image Image) (string, error) {
-	dir, err := s.cached(ctx, "archive-"+digest(image.Name, docker.ImageID(ctx, image.Name)), func(dir string) error {
-		return docker.Command("save", "--output", filepath.Join(dir, "image.tar"), image.Name).Do(ctx)
-	})
-	return filepath.Join(dir, "image.tar"), err
 }

@@ -7,7 +7,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"runtime"
 	"strings"
 
 	"github.com/wedge/wedge"
@@ -19,9 +18,9 @@ import (
 // Unpacker compiles wedge-unpack, and returns its path.
 func (s *Store) Unpacker(ctx context.Context) (string, error) {
 	const program = "wedge-unpack"
-	dir, err := s.cached(ctx, "unpack-"+digest(contents(wedge.AgentSources, "harness/cmd/"+program), runtime.GOARCH), func(dir string) error {
+	dir, err := s.cached(ctx, "unpack-"+digest(contents(wedge.AgentSources, "harness/cmd/"+program), s.arch), func(dir string) error {
 		return s.log.Do("building the bundle's unpacker", func() error {
-			return compile(ctx, wedge.AgentSources, program, false, dir)
+			return s.compile(ctx, program, false, dir)
 		})
 	})
 	return filepath.Join(dir, "bin", program), err

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
+	"golang.org/x/sync/semaphore"
 
 	"github.com/wedge/wedge/harness/internal/scenario/versions"
 	"github.com/wedge/wedge/harness/internal/util/command"
@@ -22,6 +23,31 @@ func goCommand(dir string, cgo bool, args ...string) command.Command {
 		cmd.Env[2] = "CGO_ENABLED=1"
 	}
 	return cmd
+}
+
+// compiling admits one `go build` at a time. Each uses every core, and two at once would both compile the packages that they share.
+var compiling = semaphore.NewWeighted(1)
+
+func runCompiler(ctx context.Context, build command.Command) error {
+	if err := compiling.Acquire(ctx, 1); err != nil {
+		return context.Cause(ctx)
+	}
+	defer compiling.Release(1)
+	return build.Do(ctx)
+}
+
+// scratchModule makes dir a module that requires one release, so its programs get the dependencies that their authors chose.
+// It downloads all that the packages import, which can go on while something else compiles.
+func scratchModule(ctx context.Context, dir, release string, packages ...string) error {
+	if err := need("go", "https://go.dev/dl, or use --images pull"); err != nil {
+		return err
+	}
+	for _, args := range [][]string{{"mod", "init", "scratch"}, {"get", release}, append([]string{"list", "-mod=mod", "-buildvcs=false", "-deps"}, packages...)} {
+		if err := goCommand(dir, false, args...).Do(ctx); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // releaseRecipe builds a component, unmodified, from its Go module.
@@ -39,12 +65,9 @@ func (s *Store) releaseRecipe(c versions.Component, version string) recipe {
 	}
 }
 
-// buildRelease uses a scratch module, so the program gets the dependencies that its authors chose.
 func (s *Store) buildRelease(ctx context.Context, c versions.Component, version, name, dir string) error {
-	for _, args := range [][]string{{"mod", "init", "scratch"}, {"get", c.Module + "@" + version}} {
-		if err := goCommand(dir, false, args...).Do(ctx); err != nil {
-			return err
-		}
+	if err := scratchModule(ctx, dir, c.Module+"@"+version, c.Module+c.Main); err != nil {
+		return err
 	}
 	program := filepath.Join(dir, "program")
 	if err := compileComponent(ctx, c, dir, program, "-mod=mod"); err != nil {
@@ -55,7 +78,7 @@ func (s *Store) buildRelease(ctx context.Context, c versions.Component, version,
 
 func compileComponent(ctx context.Context, c versions.Component, module, program string, flags ...string) error {
 	args := append([]string{"build", "-buildvcs=false", "-ldflags=-s -w " + c.CgoLinkFlags, "-o", program}, flags...)
-	return goCommand(module, c.CgoLinkFlags != "", append(args, c.Module+c.Main)...).Do(ctx)
+	return runCompiler(ctx, goCommand(module, c.CgoLinkFlags != "", append(args, c.Module+c.Main)...))
 }
 
 // loadProgram gives the engine an image that is laid out as the official one is.
@@ -76,7 +99,7 @@ func (s *Store) loadProgram(ctx context.Context, c versions.Component, program, 
 // moduleDir returns the folder of a module's release, which holds its manifests.
 func moduleDir(ctx context.Context, c versions.Component, version string) (string, error) {
 	if err := need("go", "https://go.dev/dl"); err != nil {
-		return "", err
+		return "", fmt.Errorf("%s %s is read from its Go module, and %w", c.Title, version, err)
 	}
 	output, err := goCommand(os.TempDir(), false, "mod", "download", "-json", c.Module+"@"+version).Run(ctx)
 	var module struct{ Dir, Error string }

@@ -54,7 +54,7 @@ func (l *Lab) LoadImages(ctx context.Context, names []string) error {
 		}
 		var group errgroup.Group
 		for _, node := range append(l.WorkerNames(), l.ControlPlane()) {
-			group.Go(func() error { return load(ctx, node, []string{archive}) })
+			group.Go(func() error { return l.load(ctx, node, []string{archive}) })
 		}
 		if err := l.log.Do("loading "+name, group.Wait); err != nil {
 			return err

@@ -24,6 +24,9 @@ func (l *Lab) fitNodes(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	if err := awaitEnterable(ctx, l.ControlPlane(), time.Second, 2*startTime); err != nil {
+		return err
+	}
 	// Until etcd runs, kubeadm needs the CPU itself, and kind may still restart containerd.
 	if err := await.Every(ctx, time.Second, 2*startTime, "etcd to start", func(ctx context.Context) error {
 		return docker.Exec(l.ControlPlane(), "test", "-e", "/var/lib/etcd/member").Do(ctx)
@@ -47,7 +50,7 @@ func (l *Lab) fitNodes(ctx context.Context) error {
 			return nil
 		})
 	}
-	inTurn(func() error { return load(ctx, l.ControlPlane(), forControlPlane) }, connected,
+	inTurn(func() error { return l.load(ctx, l.ControlPlane(), forControlPlane) }, connected,
 		func() error { return l.configureDNS(ctx) },
 		func() error { return l.installComponents(ctx) },
 		func() error { return l.awaitAPIService(ctx) },
@@ -56,7 +59,7 @@ func (l *Lab) fitNodes(ctx context.Context) error {
 	inTurn(func() error { return l.copyAgent(ctx, l.ControlPlane()) })
 	for _, node := range l.pool.nodes {
 		inTurn(func() error { return l.copyAgent(ctx, node.Name()) },
-			func() error { return load(ctx, node.Name(), forWorkers) }, connected,
+			func() error { return l.load(ctx, node.Name(), forWorkers) }, connected,
 			func() error { return l.givePodRange(ctx, node.Name()) },
 			func() error { return l.fitGPUs(ctx, node, defaultGPUs) },
 			func() error { return l.addRoutes(ctx, node.Name()) })
@@ -86,7 +89,7 @@ func (l *Lab) archives(ctx context.Context) (forControlPlane, forWorkers []strin
 }
 
 func (l *Lab) copyAgent(ctx context.Context, node string) error {
-	return docker.Command("cp", l.Images.AgentDir+"/.", node+":"+nodeops.Home).Do(ctx)
+	return docker.CopyIn(ctx, l.Images.AgentDir, node, nodeops.Home)
 }
 
 // connectEarly returns once kind has applied its last manifest, which Kueue's webhook would refuse while Kueue is starting.
@@ -108,19 +111,4 @@ func (l *Lab) connectEarly(ctx context.Context) error {
 		}
 		return err
 	})
-}
-
-func load(ctx context.Context, node string, archives []string) error {
-	for _, path := range archives {
-		archive, err := os.Open(path)
-		if err != nil {
-			return err
-		}
-		cmd := docker.Exec(node, "ctr", "--namespace", "k8s.io", "images", "import", "-")
-		cmd.Stdin = archive
-		if err := errors.Join(cmd.Do(ctx), archive.Close()); err != nil {
-			return err
-		}
-	}
-	return nil
 }

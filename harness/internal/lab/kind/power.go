@@ -2,7 +2,9 @@ package kind
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"regexp"
 	"time"
 
 	coordinationv1 "k8s.io/api/coordination/v1"
@@ -37,6 +39,30 @@ func (l *Lab) kill(ctx context.Context, n *lab.Container) error {
 	return docker.Command("kill", n.Name()).Do(ctx)
 }
 
+// cgroupsReady matches the console lines that kind itself waits for.
+var cgroupsReady = regexp.MustCompile(`Reached target .*Multi-User System|detected cgroup v1`)
+
+// awaitEnterable returns once `docker exec` is safe in a booting node. On cgroup v2, a process that enters
+// before systemd has left the root cgroup stays there, and the node can then give kubelet no controllers.
+func awaitEnterable(ctx context.Context, node string, pace, within time.Duration) error {
+	return await.Every(ctx, pace, within, node+" to boot", func(ctx context.Context) error { return checkEnterable(ctx, node) })
+}
+
+func checkEnterable(ctx context.Context, node string) error {
+	started, err := docker.Command("container", "inspect", "--format", "{{.State.StartedAt}}", node).Run(ctx)
+	if err != nil {
+		return err
+	}
+	console, err := docker.Command("logs", "--since", started, node).Run(ctx)
+	if err != nil {
+		return err
+	}
+	if !cgroupsReady.MatchString(console) {
+		return errors.New("systemd has not reached its multi-user target")
+	}
+	return nil
+}
+
 // boot starts a killed node at its old address, with its GPUs as new, and returns once its kubelet reports.
 func (l *Lab) boot(ctx context.Context, n *lab.Container, gpus nodeops.GPUs) error {
 	node, err := l.node(ctx, n.Name())
@@ -48,6 +74,9 @@ func (l *Lab) boot(ctx context.Context, n *lab.Container, gpus nodeops.GPUs) err
 		return err
 	}
 	if err := docker.Command("start", n.Name()).Do(ctx); err != nil {
+		return err
+	}
+	if err := awaitEnterable(ctx, n.Name(), 200*time.Millisecond, changeTime); err != nil {
 		return err
 	}
 	if err := n.Do(ctx, nodeops.Action{InstallGPUs: &gpus}); err != nil {
