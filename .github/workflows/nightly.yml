@@ -27,6 +27,8 @@ jobs:
         with:
           persist-credentials: false
       - uses: ./.github/actions/lab-host
+      # The suite runs `make dist`, which builds the agents for arm64 too.
+      - run: sudo apt-get update && sudo apt-get install --yes crossbuild-essential-arm64
       # It ends before the job does, so that a run that hangs is still uploaded.
       - run: make nightly IMAGES=pull SHARD="$INDEX/$TOTAL"
         timeout-minutes: 120
