@@ -2,11 +2,14 @@ package shrink
 
 import (
 	"fmt"
+	"maps"
+	"regexp"
 	"slices"
 	"strconv"
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/wedge/wedge/harness/internal/scenario"
 	"github.com/wedge/wedge/harness/internal/scenario/yamlfile"
 )
 
@@ -28,6 +31,17 @@ type factor struct {
 func (f factor) count() int {
 	count, _ := strconv.Atoi(entry(f.spec, f.key).Value)
 	return count
+}
+
+var wholeParam = regexp.MustCompile(`^\$\(params\.([\w-]+)\)$`)
+
+// param names the parameter that gives the count, if one does.
+func (f factor) param() string {
+	parts := wholeParam.FindStringSubmatch(entry(f.spec, f.key).Value)
+	if parts == nil {
+		return ""
+	}
+	return parts[1]
 }
 
 func (w *workload) pods() int {
@@ -56,12 +70,22 @@ func (c *candidate) readWorkloads(owner *object, node *yaml.Node, factors []fact
 func (c *candidate) findReplicas(w *workload) {
 	for _, f := range w.factors {
 		count := f.count()
+		cut := func() { c.keepOneReplica(w, f) }
+		param := f.param()
+		if param != "" {
+			// The conditions count by the same parameter, so they need no change.
+			count, _ = strconv.Atoi(c.Spec.Params[param].Text)
+			cut = func() {
+				c.Spec.Params = maps.Clone(c.Spec.Params)
+				c.Spec.Params[param] = scenario.NumberParam(1)
+			}
+		}
 		what := fmt.Sprintf("replicas 2 to %d of %s", count, w.owner)
 		if count == 2 {
 			what = "the second replica of " + w.owner.String()
 		}
 		if count > 1 {
-			c.edit(w.owner, what, detail, func() { c.keepOneReplica(w, f) })
+			c.edit(w.owner, what, detail, cut)
 		}
 	}
 }
