@@ -28,7 +28,7 @@ func diagnoseCommand() *cobra.Command {
 	wantsJSON := outputFlag(cmd)
 	at := atFlag(cmd)
 	cmd.Flags().Bool("all", false, "print every finding, where many have one cause")
-	cmd.Flags().BoolVar(&condor, "condor", false, "look at this HTCondor execute node")
+	cmd.Flags().BoolVar(&condor, "condor", false, "look at this HTCondor execute node or access point")
 	cmd.Flags().BoolVar(&printRBAC, "print-rbac", false, "print the ClusterRoles that diagnose and remediate need")
 	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
 		if printRBAC {
@@ -109,7 +109,7 @@ func (m *moment) Set(text string) (err error) {
 }
 
 func diagnoseHost(cmd *cobra.Command, asJSON bool, cluster *onhost.Slurm, condor bool) error {
-	read := cluster.Read
+	read := cluster.ReadWithJobs
 	if condor {
 		read = onhost.ReadCondor
 	}
@@ -120,6 +120,9 @@ func diagnoseHost(cmd *cobra.Command, asJSON bool, cluster *onhost.Slurm, condor
 	var warnings []string
 	for _, node := range slices.Sorted(maps.Keys(cluster.Unread)) {
 		warnings = append(warnings, fmt.Sprintf("the processes of %s were not read: %v", node, cluster.Unread[node]))
+	}
+	if cluster.JobsUnread != nil {
+		warnings = append(warnings, fmt.Sprintf("failed jobs were not read: %v", cluster.JobsUnread))
 	}
 	return diagnoseLive(cmd, asJSON, "this host", in, warnings)
 }

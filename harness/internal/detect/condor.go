@@ -1,6 +1,7 @@
 package detect
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"strconv"
@@ -71,7 +72,8 @@ var condorStartdCrashed = Detector{
 	detect: perHost(func(in Input, host string) []Finding {
 		lines := in.recent(host, "startd")
 		unexplained := Finding{Cause: Unknown, Confidence: reports.Likely, Summary: "no cause stands out", Next: "less $(condor_config_val STARTD_LOG)"}
-		var crash *Finding
+		// excepted is what was known at the last exception. One that comes as the startd starts has no line of its exit.
+		var crash, excepted *Finding
 		presumed := false
 		clue := unexplained
 		for _, line := range lines {
@@ -90,6 +92,9 @@ var condorStartdCrashed = Detector{
 				presumed = false
 				continue
 			}
+			if startdException.MatchString(line.Text) {
+				excepted = new(clue)
+			}
 			if in.Excerpt != nil && startdException.MatchString(line.Text) {
 				crash = new(clue)
 				presumed = true
@@ -105,8 +110,8 @@ var condorStartdCrashed = Detector{
 				crash.Evidence = append(crash.Evidence, line)
 				presumed = false
 			} else if crash == nil {
-				clue.Evidence = append(clue.Evidence, line)
-				crash = &clue
+				crash = cmp.Or(excepted, &clue)
+				crash.Evidence = append(crash.Evidence, line)
 			}
 		}
 		if crash == nil {

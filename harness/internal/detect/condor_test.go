@@ -24,7 +24,10 @@ func TestCondorStartdCrashed(t *testing.T) {
 		exit  = "@**** condor_startd (condor_STARTD) pid 28 EXITING WITH STATUS "
 	)
 	is := func(cause string) []string { return []string{cause + " node/n1"} }
+	mended := logged("startd", 0, "@ERROR \"Ran out of system resources\" at line 144 in file slot_builder.cpp\n"+start)
+	mended.DaemonLogs = append(mended.DaemonLogs, logged("master", 0, "@The STARTD (pid 28) exited with status 4").DaemonLogs...)
 	cases{
+		"bad slots, mended":    {mended, is("bad-config confirmed")},
 		"the report's crash":   {logged("startd", time.Minute, bind+fatal+start), is("gpu-bind-failed confirmed")},
 		"long ago":             {logged("startd", 2*time.Hour, bind+fatal), nil},
 		"a later, other crash": {logged("startd", 0, bind+fatal+start+fatal), is("unknown likely")},

@@ -5,6 +5,9 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
 
 	"github.com/wedge/wedge/harness/internal/evidence"
 	"github.com/wedge/wedge/harness/internal/evidence/nodefacts"
@@ -29,6 +32,7 @@ var gpuUnhealthy = Detector{
 		{"sxid", "An NVSwitch reported a fatal error."},
 		{"hardware-error", "nvidia-smi or CUDA shows a fault of its memory or its sensors, and the evidence has no XID."},
 		{"none-allocatable", "The node has GPUs, and offers none of them."},
+		{"withdrawn", "The device plugin withholds a GPU that NVML reports well, and a pod has waited for `pending` for lack of GPUs."},
 	},
 	detect: func(in Input) (findings []Finding) {
 		gpus := groupByGPU(in.AllGPUErrors())
@@ -48,8 +52,40 @@ var gpuUnhealthy = Detector{
 				findings = append(findings, f)
 			}
 		}
-		return findings
+		return append(findings, in.needlesslyWithdrawn(findings)...)
 	},
+}
+
+// needlesslyWithdrawn waits for a pod to suffer, since a node does not say for how long its count has been low.
+func (in Input) needlesslyWithdrawn(known []Finding) (findings []Finding) {
+	starved := slices.ContainsFunc(in.Pods, func(pod *corev1.Pod) bool {
+		message := evidence.PodCondition(pod, corev1.PodScheduled).Message
+		return strings.Contains(message, "Insufficient "+string(evidence.GPUResource)) && in.lasted(lastProgress(pod), in.Pending)
+	})
+	if !starved {
+		return nil
+	}
+	for _, node := range in.Nodes {
+		gpus := in.Facts[node.Name].GPUs
+		well := len(gpus) > 0 && !slices.ContainsFunc(gpus, func(gpu nodefacts.GPU) bool { return gpu.Broken() || gpu.Error != "" })
+		reported := slices.ContainsFunc(known, func(f Finding) bool { return nodeOf(f) == node.Name })
+		offered := evidence.GPUsIn(node.Status.Allocatable)
+		capacity := evidence.GPUsIn(node.Status.Capacity)
+		// A plugin that is restarting offers none, and a cordoned node may be under repair.
+		if !well || reported || offered == 0 || offered >= capacity || node.Spec.Unschedulable {
+			continue
+		}
+		findings = append(findings, Finding{
+			Cause:      "withdrawn",
+			Confidence: reports.Likely,
+			Subject:    "node/" + node.Name,
+			Summary:    fmt.Sprintf("%s offers %d of its %d GPUs, and NVML reports all of them well", node.Name, offered, capacity),
+			Evidence:   []reports.Evidence{quote("node/"+node.Name, fmt.Sprintf("%s: capacity %d, allocatable %d", evidence.GPUResource, capacity, offered))},
+			Details:    map[string]string{"node": node.Name},
+			Next:       onNode(node.Name, "dmesg -T | grep Xid") + "\nthen, if that error is over, restart the node's device plugin",
+		})
+	}
+	return findings
 }
 
 // A troubledGPU is all that the records say of one device.

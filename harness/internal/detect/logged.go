@@ -23,9 +23,6 @@ type signedLine struct {
 	values map[string]string
 }
 
-// Slurm itself ended the jobs in these states. That a program fails is no trouble of a running cluster.
-var slurmFailures = []string{"NODE_FAIL", "BOOT_FAIL", "OUT_OF_MEMORY"}
-
 // messagesOf gives the lines of logs, and what events and statuses say in the same words. Pods' events are read with their pods.
 func messagesOf(set *evidence.Set) []evidence.Message {
 	messages := slices.Clone(set.Messages)
@@ -51,7 +48,7 @@ func messagesOf(set *evidence.Set) []evidence.Message {
 		return messages
 	}
 	for _, job := range set.Slurm.Jobs {
-		if slices.Contains(slurmFailures, job.State) {
+		if job.Failed() {
 			remark := evidence.Remark{Source: "squeue", Text: fmt.Sprintf("JobId=%d JobState=%s", job.ID, job.State)}
 			messages = append(messages, evidence.Message{Remark: remark, Job: fmt.Sprint(job.ID)})
 		}

@@ -7,7 +7,9 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/go-logr/logr"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/labels"
 	jobset "sigs.k8s.io/jobset/api/jobset/v1alpha2"
 
 	"github.com/wedge/wedge/harness/internal/evidence"
@@ -40,7 +42,7 @@ var podUnschedulable = Detector{
 			}
 			// Files may leave out the node of a pod that has one, and kubelet's events show that.
 			if c.Message != "" || len(in.events[pod.UID]) == 0 {
-				findings = append(findings, unschedulablePod(pod, c.Message))
+				findings = append(findings, in.unschedulablePod(pod, c.Message))
 			}
 		}
 		return findings
@@ -78,8 +80,42 @@ func (in Input) jobSetSaysAsMuch(pod *corev1.Pod, message string) bool {
 	return in.reported[subject] && slices.ContainsFunc(in.found, func(f Finding) bool { return f.Subject == subject && (f.Cause == "unschedulable" || message == "") })
 }
 
-func unschedulablePod(pod *corev1.Pod, message string) Finding {
+// reasonByNodes settles what the scheduler's counts cannot, since they take in the nodes of pools that the pod does not select.
+// It is nil unless the pod's nodeSelector matches no node, or only nodes that keep the pod off.
+func (in Input) reasonByNodes(pod *corev1.Pod) *signature {
+	// Files may have only some of the nodes.
+	if in.Excerpt != nil || len(in.Nodes) == 0 || len(pod.Spec.NodeSelector) == 0 {
+		return nil
+	}
+	selector := labels.SelectorFromSet(pod.Spec.NodeSelector)
+	reason := "node selector"
+	for _, node := range in.Nodes {
+		if !selector.Matches(labels.Set(node.Labels)) {
+			continue
+		}
+		if !keepsOff(node, pod) {
+			return nil
+		}
+		reason = "taint"
+	}
+	return classify(schedulerReason, reason)
+}
+
+// keepsOff tells whether the node has a taint that the pod would have to tolerate, and does not.
+func keepsOff(node *corev1.Node, pod *corev1.Pod) bool {
+	return slices.ContainsFunc(node.Spec.Taints, func(taint corev1.Taint) bool {
+		tolerates := func(t corev1.Toleration) bool { return t.ToleratesTaint(logr.Discard(), &taint, true) }
+		return taint.Effect != corev1.TaintEffectPreferNoSchedule && !slices.ContainsFunc(pod.Spec.Tolerations, tolerates)
+	})
+}
+
+func (in Input) unschedulablePod(pod *corev1.Pod, message string) Finding {
 	reason, alone := mainSchedulerReason(message)
+	if reason != nil && (reason.Cause == "taint" || reason.Cause == "affinity") {
+		settled := in.reasonByNodes(pod)
+		reason = cmp.Or(settled, reason)
+		alone = alone || settled != nil
+	}
 	if reason == nil {
 		reason = &signature{Cause: Unknown, Summary: "no cause stands out", Next: "kubectl -n {namespace} describe pod {pod}"}
 	}

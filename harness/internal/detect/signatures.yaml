@@ -43,10 +43,10 @@
   cause: init-failed
   about: node
   phrases: [RmInitAdapter failed, Failed to initialize NVML, could not load NVML library, "nvidia-container-cli: initialization error", "nvidia-container-cli.real: initialization error", No devices were found,
-    "Error 802: system not yet initialized"]
+    "Error 802: system not yet initialized", error calling nvml.Init]
   summary: a program on {node} could not reach its GPUs through the NVIDIA driver
   next: nvidia-smi; dmesg -T | grep NVRM
-  source: open-gpu-kernel-modules, osinit.c; nvidia-smi; libnvidia-container
+  source: open-gpu-kernel-modules, osinit.c; nvidia-smi; libnvidia-container; go-gpuallocator
   sample: "NVRM: GPU 0000:3b:00.0: RmInitAdapter failed! (0x23:0x65:1426)"
 - id: gpu-driver-broken
   cause: init-failed

@@ -107,6 +107,13 @@ func (in Input) unreachable(pod *corev1.Pod) (Finding, bool) {
 	if node == nil || !in.notReady(node) {
 		return Finding{}, false
 	}
+	condition, _ := troubledCondition(node)
+	if condition.Status == corev1.ConditionFalse && strings.Contains(condition.Message, "container runtime is down") {
+		return Finding{Cause: "runtime-unavailable", Confidence: reports.Confirmed,
+			Summary:  "its node's container runtime is down, so kubelet cannot stop it",
+			Evidence: []reports.Evidence{quote("node/"+node.Name, condition.Message)},
+			Next:     onNode(node.Name, "systemctl status containerd")}, true
+	}
 	return Finding{Cause: "node-unreachable", Confidence: reports.Confirmed,
 		Summary:  "its node is not ready, so no kubelet confirms its end",
 		Evidence: []reports.Evidence{quote("node/"+node.Name, "condition Ready is not True")},

@@ -47,6 +47,12 @@ type SlurmJob struct {
 	Nodes []string `json:"nodes,omitempty"`
 }
 
+// SlurmFailures are the states of jobs that Slurm itself has ended. That a program fails is no trouble of a running cluster.
+var SlurmFailures = []string{"NODE_FAIL", "BOOT_FAIL", "OUT_OF_MEMORY"}
+
+// Failed tells whether the job's state is one of SlurmFailures.
+func (j SlurmJob) Failed() bool { return slices.Contains(SlurmFailures, j.State) }
+
 // A SlurmEvent is a line of slurmctld's log. With no Reason, it shows that the node was in service.
 type SlurmEvent struct {
 	Time time.Time `json:"time"`

@@ -1,6 +1,7 @@
 package scenario
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"regexp"
@@ -12,6 +13,7 @@ import (
 
 	"github.com/wedge/wedge/harness/internal/agent/nodeops"
 	"github.com/wedge/wedge/harness/internal/scenario/condition"
+	"github.com/wedge/wedge/harness/internal/scenario/versions"
 	"github.com/wedge/wedge/harness/internal/scenario/yamlfile"
 	"github.com/wedge/wedge/harness/internal/util/suggest"
 )
@@ -96,17 +98,25 @@ type Bindings struct {
 	ID         string
 	Nodes      []string
 	ToolsImage string
+	// DevicePluginImage is the one that the lab runs. Unless set, it is the official one of the default release.
+	DevicePluginImage string
 	// Version is that of Kubernetes, Slurm or HTCondor.
 	Version string
+}
+
+func officialDevicePlugin() string {
+	plugin, _ := versions.ComponentNamed("devicePlugin") // components.yaml has it
+	return plugin.Image + ":" + plugin.Release
 }
 
 // placeholders returns every value that $(...) can stand for.
 func (d *decoder) placeholders(with Params) Params {
 	all := Params{
-		"arm.id":       text(d.bindings.ID),
-		"arm.bucket":   text(nodeops.Buckets + "/" + d.bindings.ID),
-		"arm.scratch":  text(nodeops.Scratch + "/" + d.bindings.ID),
-		"images.tools": text(d.bindings.ToolsImage),
+		"arm.id":              text(d.bindings.ID),
+		"arm.bucket":          text(nodeops.Buckets + "/" + d.bindings.ID),
+		"arm.scratch":         text(nodeops.Scratch + "/" + d.bindings.ID),
+		"images.tools":        text(d.bindings.ToolsImage),
+		"images.devicePlugin": text(cmp.Or(d.bindings.DevicePluginImage, officialDevicePlugin())),
 	}
 	for i, node := range d.bindings.Nodes {
 		all["nodes."+WorkerName(i)] = text(node)

@@ -3,6 +3,7 @@ package condor
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
 
 	"github.com/wedge/wedge/harness/internal/evidence"
@@ -24,4 +25,21 @@ func ParseJobs(text string) (jobs []evidence.CondorJob) {
 		}
 	}
 	return jobs
+}
+
+// HoldsCommand prints what ParseHolds reads.
+var HoldsCommand = []string{"condor_q", "-allusers", "-constraint", "JobStatus == 5", "-autoformat:j", "HoldReason"}
+
+var holdLine = regexp.MustCompile(`^(\d+\.\d+) (.*)`)
+
+// ParseHolds gives each held job's reason, as its ad has it.
+func ParseHolds(text string) (holds []evidence.Message) {
+	for line := range strings.Lines(text) {
+		match := holdLine.FindStringSubmatch(line)
+		if match != nil {
+			remark := evidence.Remark{Source: "condor_q", Text: `HoldReason = "` + match[2] + `"`}
+			holds = append(holds, evidence.Message{Remark: remark, Job: match[1]})
+		}
+	}
+	return holds
 }

@@ -40,8 +40,8 @@ func warns(snapshot Snapshot, words string) bool {
 }
 
 func TestEveryCauseHasASample(t *testing.T) {
-	// Only a node's kernel can show this one.
-	covered := map[string]bool{"pod-stuck-terminating teardown-backoff": true}
+	// Only a node's agent can show these.
+	covered := map[string]bool{"pod-stuck-terminating teardown-backoff": true, "gpu-unhealthy withdrawn": true}
 	for _, s := range samples(t) {
 		for _, want := range s.want {
 			covered[want.id+" "+want.cause] = true

@@ -34,6 +34,8 @@ type Slurm struct {
 	Remote []string
 	// Unread says, for each drained node whose processes could not be read last time, why.
 	Unread map[string]error
+	// JobsUnread says why ReadWithJobs could not list the failed jobs.
+	JobsUnread error
 
 	known map[string]evidence.SlurmNode
 }
@@ -89,11 +91,32 @@ func (s *Slurm) Read(ctx context.Context) (detect.Input, error) {
 		ev.Hosts[name] = host
 	}
 	// Last, so that no job whose cgroup we saw can be missing from it.
-	jobs, err := RunSlurm(ctx, slurm.JobsCommand...)
-	if err == nil {
-		ev.Jobs, err = slurm.ParseJobs(jobs)
-	}
+	ev.Jobs, err = readJobs(ctx, slurm.JobsCommand)
 	return in, err
+}
+
+// ReadWithJobs is Read for a diagnosis, which also tells of jobs that have failed. Of these it has only those on Nodes, if that is set.
+func (s *Slurm) ReadWithJobs(ctx context.Context) (detect.Input, error) {
+	in, err := s.Read(ctx)
+	if err != nil {
+		return in, err
+	}
+	if len(in.Slurm.History) == 0 {
+		in.Slurm.Jobs, s.JobsUnread = readJobs(ctx, slurm.FailedJobsCommand)
+	}
+	in.Slurm.Jobs = slices.DeleteFunc(in.Slurm.Jobs, func(job evidence.SlurmJob) bool {
+		onChosenNode := slices.ContainsFunc(job.Nodes, func(node string) bool { return slices.Contains(s.Nodes, node) })
+		return job.Failed() && len(s.Nodes) > 0 && !onChosenNode
+	})
+	return in, nil
+}
+
+func readJobs(ctx context.Context, squeue []string) ([]evidence.SlurmJob, error) {
+	text, err := RunSlurm(ctx, squeue...)
+	if err != nil {
+		return nil, err
+	}
+	return slurm.ParseJobs(text)
 }
 
 func (s *Slurm) readNodes(ctx context.Context) ([]evidence.SlurmNode, error) {

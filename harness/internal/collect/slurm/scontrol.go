@@ -15,6 +15,8 @@ import (
 var (
 	NodesCommand = []string{"scontrol", "--all", "show", "nodes"}
 	JobsCommand  = []string{"squeue", "--all", "--noheader", "--states=all", "--format=%A|%T|%N|%j"}
+	// FailedJobsCommand spares a busy controller the rest of its queue.
+	FailedJobsCommand = []string{"squeue", "--all", "--noheader", "--states=" + strings.Join(evidence.SlurmFailures, ","), "--format=%A|%T|%N|%j"}
 )
 
 var (

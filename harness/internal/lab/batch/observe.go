@@ -62,13 +62,14 @@ func (s *Sandbox) Observe(ctx context.Context, _ string, _ []evidence.Kind, reco
 	for _, host := range s.hosts {
 		o.ask(ctx, "the logs of "+host.Name(), host, func(run runner, r *reading) error { return s.readLogs(run, host, r) })
 	}
+	diagnoseOn := func(host *lab.Container) {
+		o.ask(ctx, "wedge diagnose on "+host.Name(), host, func(run runner, r *reading) error { return s.diagnose(ctx, run, host, r) })
+	}
+	if s.Spec.Scheduler == "condor" {
+		diagnoseOn(s.hosts[0]) // only the schedd knows of held jobs
+	}
 	for _, host := range s.hosts[1:] {
-		o.ask(ctx, "wedge diagnose on "+host.Name(), host, func(run runner, r *reading) error {
-			var diagnosis reports.Diagnosis
-			err := runWedge(run, &diagnosis, s.onWorker(host, "diagnose")...)
-			r.findings = diagnosis.Findings
-			return err
-		})
+		diagnoseOn(host)
 		if source := "the agent on " + host.Name(); s.Spec.Scheduler == "slurm" {
 			o.ask(ctx, source, host, func(runner, *reading) error {
 				return collect.FollowFacts(ctx, host, func(f nodefacts.Facts) { o.set(source, reading{facts: map[string]nodefacts.Facts{host.Name(): f}}) })
@@ -156,6 +157,20 @@ func (s *Sandbox) readLogs(run runner, host *lab.Container, into *reading) error
 		lines := strings.Split(part, "\n")
 		into.logs = append(into.logs, evidence.DaemonLog{Host: host.Name(), Daemon: lines[0], Lines: lines[1:]})
 	}
+	return err
+}
+
+// diagnose asks the controller about a Slurm node that cannot ask Slurm itself, as with a wrong munge key.
+func (s *Sandbox) diagnose(ctx context.Context, run runner, host *lab.Container, into *reading) error {
+	const couldNotRead = 3
+	var diagnosis reports.Diagnosis
+	args := s.onWorker(host, "diagnose")
+	err := runWedge(run, &diagnosis, args...)
+	status, _ := command.ExitCode(err)
+	if status == couldNotRead && s.Spec.Scheduler == "slurm" {
+		err = runWedge(runnerOn(ctx, s.hosts[0]), &diagnosis, args...)
+	}
+	into.findings = diagnosis.Findings
 	return err
 }
 

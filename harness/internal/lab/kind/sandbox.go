@@ -98,6 +98,7 @@ func (s *Sandbox) Start(ctx context.Context) (scenario.Bindings, error) {
 	s.started = time.Now()
 	s.namespace = sandboxNamespace(s.id)
 	bindings := scenario.Bindings{ID: s.id, Nodes: s.nodeNames(), ToolsImage: s.cluster.Images.Tools.Name, Version: s.cluster.Versions[versions.Kubernetes]}
+	bindings.DevicePluginImage = s.cluster.Images.Components["devicePlugin"].Name
 	return bindings, s.API().Create(ctx, s.namespace)
 }
 
