@@ -65,7 +65,9 @@ func All() []Detector {
 		slurmNodeDrained, condorStartdCrashed, condorPreemptionLoop,
 		// These leave alone what a detector before them has explained.
 		nodeNotReady, gpuDriverBroken, nodeStorageHung, mountDead, slurmJobFailed, condorJobHeld,
-		podUnschedulable, podCannotStart, podFailed, workloadEvicted, workloadNotStarted, unexplainedTrouble,
+		podUnschedulable, podCannotStart, podFailed, workloadEvicted, workloadNotStarted,
+		quotaOverrun, jobSetNotStarted, webhookBlocksPods,
+		unexplainedTrouble,
 	}
 }
 

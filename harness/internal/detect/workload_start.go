@@ -24,6 +24,8 @@ var workloadNotStarted = Detector{
 		{"queue-inactive", "Its LocalQueue or ClusterQueue has been inactive or missing for `pending`."},
 		{"still-suspended", "Kueue admitted it `pending` ago, and its Job is still suspended."},
 		{"does-not-fit", "It has waited for `queued`, and fits no flavor of its ClusterQueue."},
+		{"flavor-mismatch", "It has waited for `queued`, and each flavor's taints or labels ruled it out when Kueue last tried. Before 0.19.1, Kueue does not try again when a flavor is edited."},
+		{"assigned-node-full", "Topology-aware scheduling has pinned one of its pods to a node that has had no room for `pending`, as when a terminating pod still fills it."},
 		{"admission-check", "It has had its quota for `queued`, and an admission check is still pending."},
 	},
 	detect: func(in Input) (findings []Finding) {
@@ -69,6 +71,12 @@ func (in Input) inactiveQueue(subject, next string, conditions []metav1.Conditio
 // Kueue's words for a request that no other workload's end will make room for.
 var neverFits = regexp.MustCompile(`maximum capacity|unavailable in ClusterQueue|doesn't match ClusterQueue selector|validation failed|didn't satisfy LimitRange`)
 
+// Kueue's message gives a reason for each flavor. One that is only busy will do in time.
+var (
+	flavorRuledOut = regexp.MustCompile(`untolerated taint .* in flavor|flavor \S+ doesn't match node affinity`)
+	flavorBusy     = regexp.MustCompile(`insufficient|topology`)
+)
+
 func (in Input) notStarted(w *kueue.Workload) (Finding, bool) {
 	condition := func(kind string) metav1.Condition {
 		c := ptr.Deref(meta.FindStatusCondition(w.Status.Conditions, kind), metav1.Condition{})
@@ -83,7 +91,7 @@ func (in Input) notStarted(w *kueue.Workload) (Finding, bool) {
 	switch job := in.jobs[evidence.Owner(w).UID]; {
 	case has(w, kueue.WorkloadAdmitted):
 		if job == nil || !ptr.Deref(job.Spec.Suspend, false) {
-			return f, false
+			return in.assignedNodeFull(w)
 		}
 		f.Cause = "still-suspended"
 		f.Summary = fmt.Sprintf("%s is admitted, and its Job %s is still suspended", w.Name, job.Name)
@@ -106,6 +114,11 @@ func (in Input) notStarted(w *kueue.Workload) (Finding, bool) {
 	case neverFits.MatchString(reserved.Message):
 		f.Cause = "does-not-fit"
 		f.Summary = w.Name + " fits no flavor of its ClusterQueue"
+		return f, in.lasted(since, in.Queued)
+	case flavorRuledOut.MatchString(reserved.Message) && !flavorBusy.MatchString(reserved.Message):
+		f.Cause = "flavor-mismatch"
+		f.Summary = w.Name + " matched the taints and labels of no flavor, when Kueue last tried"
+		f.Next = "kubectl get resourceflavors -o yaml"
 		return f, in.lasted(since, in.Queued)
 	}
 	// On a cluster, queue-backlog sees what it waits behind. Files may show the Workload alone.
