@@ -158,6 +158,9 @@ func writeGrounds(p printer, indent int, f Finding) {
 	if f.Next != "" {
 		p.line(indent, "next: ", f.Next)
 	}
+	if f.Scenario != "" {
+		p.line(indent, "reproduce: ", "wedge run "+f.Scenario+" --arm "+f.Arm)
+	}
 }
 
 // kindOf is the kind of the subjects, if they have one.

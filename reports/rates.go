@@ -52,7 +52,9 @@ func (r Result) rates() (rates []Rate) {
 	return rates
 }
 
-func judgedFault(a Arm) bool { return a.Kind == "fault" && a.Verdict != Inconclusive }
+func judgedFault(a Arm) bool {
+	return a.Kind == "fault" && (a.Verdict != Inconclusive || a.MissedRace)
+}
 
 func rateOf(repeats []Scenario) Rate {
 	rate := Rate{Name: repeats[0].Name, Matrix: repeats[0].Matrix}

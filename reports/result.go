@@ -79,6 +79,8 @@ type Arm struct {
 	Summary string  `json:"summary,omitempty"`
 	// Symptom tells whether it held for its time at any point. In a remedy arm, that is before the remedy.
 	Symptom bool `json:"symptom"`
+	// MissedRace is set if the symptom is declared as a race, and did not appear. The arm is inconclusive, and counts toward the rate.
+	MissedRace bool `json:"missedRace,omitempty"`
 	// Findings holds all that any detector reported, each with its latest details.
 	Findings []Finding `json:"findings"`
 	Checks   []Check   `json:"checks"`
@@ -140,6 +142,9 @@ type Finding struct {
 	// Next is what to run or do next; for a cause that is only likely, what would settle it.
 	Next    string            `json:"next,omitempty"`
 	Details map[string]string `json:"details,omitempty"`
+	// Scenario and Arm name the built-in arm that reproduces the cause, if one does. Only `wedge diagnose` gives them.
+	Scenario string `json:"scenario,omitempty"`
+	Arm      string `json:"arm,omitempty"`
 }
 
 // Evidence is a quotation.

@@ -9,6 +9,9 @@ spec:
     is not the server's logs that, and exits 0, just as an idle one does. So Completed
     pods come and go while jobs stay in Created. The operator installs the agent
     only when it starts.
+  sources: [https://github.com/cisagov/thorium/blob/3816a77259581499d1a4074379d2107b8de87e21/api/docs/src/admins/common_issues/jobs_stuck_at_created.md]
+  tags: [upgrade, pending]
+  messages: [update_neede=true]
   standIns:
     - "Thorium's server, operator and agent: shell scripts that log the real agent's fields, in its colours"
   strictFindings: true

@@ -10,6 +10,9 @@ spec:
     (ticket 7591). On 23.9 it survives, but kills the GPU job and a CPU job, still
     counts no free GPU, and refuses the claim; then it all starts again.
     The crash needs an image of your own: --set image=NAME.
+  sources: ["https://htcondor-wiki.cs.wisc.edu/index.cgi/tktview?tn=7591"]
+  tags: [preemption, gpu]
+  messages: [claiming protocol failed, Failed to bind local resource, startd exiting because of fatal exception]
   standIns:
     - "the GPU: a named resource, with no device behind it"
   strictFindings: true

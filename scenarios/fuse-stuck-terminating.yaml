@@ -13,6 +13,9 @@ spec:
     retries the volume's teardown for ever (Kubernetes issue 129550).
     The report does not say what kept its mount busy; an open descriptor is our guess.
     Each worker runs one pod, and one is enough: `--set workers=1`.
+  sources: [https://github.com/kubernetes/kubernetes/issues/129550]
+  tags: [stuck-terminating, storage, kubelet]
+  messages: [transport endpoint is not connected, unable to retrieve container logs]
   standIns:
     - "the bucket and gcsfuse: a folder, served through the kernel's real FUSE"
     - "the trainer: it reads and checkpoints, but computes nothing"

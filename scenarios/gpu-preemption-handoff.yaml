@@ -9,6 +9,9 @@ spec:
     soon as the Job has no active pods, and terminating ones do not count. So the
     preemptor is admitted, and its pod finds no node. A pod that is bound straight
     to the node is rejected by kubelet. Kueue runs without topology-aware scheduling.
+  sources: [https://kueue.sigs.k8s.io/docs/concepts/preemption/]
+  tags: [preemption, gpu, stuck-terminating]
+  messages: [UnexpectedAdmissionError, Insufficient nvidia.com/gpu]
   standIns:
     - "the bucket and its driver: a folder, served through the kernel's real FUSE"
     - "the trainer: it holds its GPUs and checkpoints, but computes nothing"

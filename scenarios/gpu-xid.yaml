@@ -9,6 +9,9 @@ spec:
     unhealthy, and the node's allocatable GPUs drop from 8 to 7. The plugin remembers
     that only until it restarts, while the GPU stays broken until it is reset.
     XID 13 blames the application, and changes nothing.
+  sources: [https://docs.nvidia.com/deploy/xid-errors/index.html]
+  tags: [gpu]
+  messages: [XidCriticalError, marking device as unhealthy, GPU has fallen off the bus]
   standIns:
     - "the GPU's reset, and the node's reboot: a restart of its container"
     - "the trainer: it fails on a broken GPU, but computes nothing"

@@ -8,6 +8,9 @@ spec:
     Whatever runs on host-a dies with no notice, and boots again on the same host.
     Quarantine has the provider recreate the node elsewhere; after that the host's
     next failure hits nothing. Kueue runs without topology-aware scheduling.
+  sources: [https://github.com/google/skills/tree/71a750abb8901cee6238a4c720d4dd95a25e387b/skills/cloud/gke-ai-troubleshooting-jobset-interruption]
+  tags: [restart, node-failure]
+  messages: [NodeNotReady, Kubelet stopped posting node status]
   standIns:
     - "the cloud provider and its hosts: GKE's labels, and a node's container killed and started"
     - "the bucket: a folder, served through the kernel's real FUSE"

@@ -7,6 +7,9 @@ spec:
   story: |
     Every node stays healthy, so the runbook's search ends at the coordinator's log.
     Kueue runs without topology-aware scheduling.
+  sources: [https://github.com/google/skills/tree/71a750abb8901cee6238a4c720d4dd95a25e387b/skills/cloud/gke-ai-troubleshooting-jobset-interruption]
+  tags: [restart, training]
+  messages: [Watchdog caught collective operation timeout, RestartJobSetFailurePolicyAction]
   standIns:
     - "the bucket: a folder, served through the kernel's real FUSE"
     - "the trainer: its workers really meet at barriers, and checkpoint, but compute nothing"

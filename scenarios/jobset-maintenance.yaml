@@ -8,6 +8,9 @@ spec:
     The provider labels and taints the node, then evicts its pods. The JobSet restarts
     on another node. The host has not failed, and must not be blamed.
     Kueue runs without topology-aware scheduling.
+  sources: [https://github.com/google/skills/tree/71a750abb8901cee6238a4c720d4dd95a25e387b/skills/cloud/gke-ai-troubleshooting-jobset-interruption]
+  tags: [restart, drain, eviction]
+  messages: [active-node-maintenance, EvictionByEvictionAPI]
   standIns:
     - "the cloud provider: GKE's labels and taint, and evictions through the API"
     - "the bucket: a folder, served through the kernel's real FUSE"

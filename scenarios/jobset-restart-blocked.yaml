@@ -11,6 +11,9 @@ spec:
     old pod has gone (JobSet issue 576). A pod that had already ended when it was
     deleted blocks nothing: the API removes it at once, dead mount or not.
     Kueue runs without topology-aware scheduling.
+  sources: [https://github.com/kubernetes-sigs/jobset/issues/576, https://github.com/kubernetes/kubernetes/issues/129550]
+  tags: [restart, stuck-terminating, storage, kubelet]
+  messages: [transport endpoint is not connected]
   standIns:
     - "the bucket: a folder, served through the kernel's real FUSE"
     - "the trainer: its workers really meet at barriers, and checkpoint, but compute nothing"

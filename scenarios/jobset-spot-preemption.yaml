@@ -11,6 +11,9 @@ spec:
     Only the arm topology-aware uses topology-aware scheduling. There Kueue evicts
     the JobSet once Kubernetes deletes the dead node's pods, while its restart
     count is still 0. The restart is counted only when the node is back.
+  sources: [https://github.com/google/skills/tree/71a750abb8901cee6238a4c720d4dd95a25e387b/skills/cloud/gke-ai-troubleshooting-jobset-interruption]
+  tags: [restart, preemption, node-failure]
+  messages: [impending-node-termination]
   standIns:
     - "the cloud provider: GKE's labels and taint, and a node's container killed and started"
     - "the bucket: a folder, served through the kernel's real FUSE"

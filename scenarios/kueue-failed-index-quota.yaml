@@ -9,6 +9,9 @@ spec:
     one fails and one keeps running. Kueue v0.19.0 gives back the quota of completed
     indexes only, so it keeps two GPUs reserved for one pod (Kueue issue 13482).
     v0.19.1 counts failed indexes too. The lab runs v0.19.0 unless told otherwise.
+  sources: [https://github.com/kubernetes-sigs/kueue/issues/13482]
+  tags: [quota, pending]
+  messages: [insufficient unused quota]
   strictFindings: true
   lab:
     kind: {workers: 1, versions: {kueue: v0.19.0}}

@@ -8,6 +8,9 @@ spec:
     The pod stays in ContainerCreating while kubelet retries a ConfigMap, a Secret or
     one of their keys. With a missing claim it is not even scheduled. To its owner
     each looks like a job that is waiting its turn.
+  sources: [https://github.com/cisagov/thorium/blob/3816a77259581499d1a4074379d2107b8de87e21/api/docs/src/admins/common_issues/jobs_stuck_at_created.md]
+  tags: [pending, storage, kubelet]
+  messages: [MountVolume.SetUp failed for volume, references non-existent, persistentvolumeclaim ... not found]
   strictFindings: true
   lab:
     kind: {workers: 1}

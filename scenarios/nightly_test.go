@@ -3,7 +3,13 @@
 package scenarios_test
 
 import (
+	"fmt"
+	"maps"
+	"math"
 	"os"
+	"slices"
+	"strconv"
+	"strings"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
@@ -14,11 +20,29 @@ import (
 // nightlyOnce marks what only the first shard of a night runs.
 var nightlyOnce = Label("nightly", "once")
 
-func thisShard() []string {
-	if shard := os.Getenv("WEDGE_SHARD"); shard != "" {
-		return []string{"--all", "--shard", shard}
+// A listed is a scenario as `wedge list` describes it.
+type listed struct {
+	Name       string
+	WithoutBug map[string]string
+	Race       *struct{ Shown, Runs float64 }
+}
+
+func catalogue() []listed {
+	GinkgoHelper()
+	return decoded[[]listed](wedge(0, "list", "-o", "json"))
+}
+
+// thisShard leaves out the races, since one run of a race may be inconclusive.
+func thisShard() (args []string) {
+	for _, s := range catalogue() {
+		if s.Race == nil {
+			args = append(args, s.Name)
+		}
 	}
-	return []string{"--all"}
+	if shard := os.Getenv("WEDGE_SHARD"); shard != "" {
+		args = append(args, "--shard", shard)
+	}
+	return args
 }
 
 var _ = Describe("the catalogue", Label("nightly"), Ordered, ContinueOnFailure, func() {
@@ -32,9 +56,14 @@ var _ = Describe("the catalogue", Label("nightly"), Ordered, ContinueOnFailure, 
 	It("gives the same findings from the evidence that it saved", func() { expectTheSameFindingsOffline(dir) })
 
 	It("fails, scenario by scenario, without the detectors that the fault arm relies on", func() {
-		without := append(thisShard(), "--arm", "fault")
+		without := []string{"--arm", "fault"}
 		for _, s := range resultIn(dir).Scenarios {
-			for _, f := range armsOf(s)["fault"].Findings {
+			fault := armsOf(s)["fault"]
+			if fault.SecondsToDetect == nil {
+				continue // it expects no finding
+			}
+			without = append(without, s.Name)
+			for _, f := range fault.Findings {
 				without = append(without, "--without", f.ID)
 			}
 		}
@@ -42,6 +71,47 @@ var _ = Describe("the catalogue", Label("nightly"), Ordered, ContinueOnFailure, 
 			Expect(s.Arms[0]).To(And(HaveField("Verdict", reports.Fail), HaveField("Symptom", true), failedCheck("finding ")), s.Name)
 		}
 	})
+})
+
+// The catalogue's own run has the releases with each bug, so this is the other side of every `affects`.
+var _ = It("shows no symptom on a release without the bug", nightlyOnce, func() {
+	namesByLab := map[string][]string{}
+	for _, s := range catalogue() {
+		if s.WithoutBug != nil {
+			flags := asMatrix(s.WithoutBug)
+			namesByLab[flags] = append(namesByLab[flags], s.Name)
+		}
+	}
+	Expect(namesByLab).NotTo(BeEmpty())
+	for i, flags := range slices.Sorted(maps.Keys(namesByLab)) {
+		args := slices.Concat(namesByLab[flags], strings.Fields(flags), []string{"--arm", "fault"})
+		for _, s := range run(0, reported(fmt.Sprint("without-bug-", i+1)), args...).Scenarios {
+			Expect(s.Arms[0].Symptom).To(BeFalse(), s.Name)
+		}
+	}
+})
+
+// asMatrix gives releases as --matrix, and not --set, so that the night's report keeps the two sides of a scenario apart.
+func asMatrix(releases map[string]string) string {
+	var flags []string
+	for _, component := range slices.Sorted(maps.Keys(releases)) {
+		flags = append(flags, "--matrix "+component+"="+releases[component])
+	}
+	return strings.Join(flags, " ")
+}
+
+var _ = It("shows each race, in enough repeats for its declared rate", nightlyOnce, func() {
+	const chanceOfMissingAll = 0.001
+	for _, s := range catalogue() {
+		if s.Race == nil {
+			continue
+		}
+		repeats := math.Ceil(math.Log(chanceOfMissingAll) / math.Log(1-s.Race.Shown/s.Race.Runs))
+		dir := folder("race-" + s.Name)
+		session := start("run", s.Name, "--images", images, "--out", dir, "--repeat", strconv.Itoa(max(2, int(repeats))))
+		Expect(session.Wait(commandTime).ExitCode()).To(BeElementOf(0, 3), "%s: a miss is inconclusive, and nothing may fail", s.Name)
+		Expect(resultIn(dir).Rates).To(ConsistOf(HaveField("Reproduced", BeNumerically(">", 0))), s.Name)
+	}
 })
 
 var _ = Describe("the version matrix", nightlyOnce, Ordered, ContinueOnFailure, func() {

@@ -8,6 +8,9 @@ spec:
     Kueue admits in order of arrival, so a late job waits for the whole flood. With
     admission fair sharing it is next in line as soon as GPUs come free. That does
     nothing for the tenant whose own jobs are the load.
+  sources: [https://github.com/cisagov/thorium/blob/3816a77259581499d1a4074379d2107b8de87e21/api/docs/src/admins/common_issues/jobs_stuck_at_created.md]
+  tags: [queueing, quota, pending]
+  messages: [insufficient unused quota]
   standIns:
     - "the trainer: it holds its GPUs, but computes nothing"
   strictFindings: true

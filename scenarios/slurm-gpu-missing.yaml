@@ -8,6 +8,9 @@ spec:
     When slurmd next starts, it reports fewer GPUs than slurm.conf gives the node, and
     slurmctld drains it. No process is stuck, so the node looks clean, but resuming it
     is no cure: the GPU has to come back first.
+  sources: [https://github.com/awslabs/awsome-distributed-ai/issues/195]
+  tags: [drain, gpu]
+  messages: [gres/gpu count reported lower than configured]
   standIns:
     - "the GPUs: device files, which slurmd's start script lists in place of AutoDetect"
   strictFindings: true

@@ -9,6 +9,9 @@ spec:
     UnkillableStepProgram and drains the node with "Kill task failed". Resuming it
     now would put the next job beside a process that still holds its resources.
     The mount has to be released first, and failing that the node rebooted.
+  sources: [https://github.com/lyulyul/shine-cluster/issues/166, "https://slurm.schedmd.com/slurm.conf.html#OPT_UnkillableStepTimeout"]
+  tags: [drain, storage]
+  messages: [Kill task failed, DUE TO JOB NOT ENDING WITH SIGNALS]
   standIns:
     - "the report's hung NFS mount: a real FUSE mount whose daemon stops answering"
     - "a node's reboot: a restart of its container"

@@ -8,6 +8,9 @@ spec:
     This is most drains for "Kill task failed": the mount recovers, the process dies,
     and only empty cgroups are left. The node can be resumed, unless an administrator
     had drained it: slurmstepd overwrites their reason, so only slurmctld's log can tell.
+  sources: [https://github.com/ai4d-iasc/trixie/issues/45]
+  tags: [drain, storage]
+  messages: [Kill task failed, DUE TO JOB NOT ENDING WITH SIGNALS]
   standIns:
     - "the report's stalled NFS mount: a real FUSE mount whose daemon stops answering for 18 seconds"
   strictFindings: true

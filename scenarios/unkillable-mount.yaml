@@ -9,6 +9,9 @@ spec:
     it sleeps on after SIGKILL, in D state, so its pod never ends and keeps its GPUs.
     Aborting the connection frees it. A lazy unmount does not. Deleting the pod by
     force hides it, and kubelet gives the same GPUs to the next pod.
+  sources: [https://docs.kernel.org/filesystems/fuse/fuse.html]
+  tags: [stuck-terminating, storage, gpu]
+  messages: [FailedKillPod, request_wait_answer]
   standIns:
     - "the bucket and its driver: a folder, served through the kernel's real FUSE"
     - "the trainer: it holds its GPUs and checkpoints, but computes nothing"

@@ -3,7 +3,6 @@ package cli
 import (
 	"errors"
 	"fmt"
-	"text/tabwriter"
 
 	"github.com/spf13/cobra"
 
@@ -28,35 +27,6 @@ func armNames(doc *scenario.Document) (names []string) {
 		names = append(names, arm.Name)
 	}
 	return names
-}
-
-func listCommand() *cobra.Command {
-	type entry struct {
-		Name    string   `json:"name"`
-		Summary string   `json:"summary"`
-		Arms    []string `json:"arms"`
-	}
-	cmd := &cobra.Command{Use: "list", Short: "List the built-in scenarios", Args: cobra.NoArgs}
-	wantsJSON := outputFlag(cmd)
-	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		docs, err := loadAll(scenario.Catalogue())
-		if err != nil {
-			return err
-		}
-		var entries []entry
-		for _, doc := range docs {
-			entries = append(entries, entry{string(doc.Metadata.Name), doc.Spec.Summary, armNames(doc)})
-		}
-		if wantsJSON() {
-			return writeJSON(cmd.OutOrStdout(), entries)
-		}
-		table := tabwriter.NewWriter(cmd.OutOrStdout(), 0, 0, 2, ' ', 0)
-		for _, e := range entries {
-			fmt.Fprintf(table, "%s\t%s\n", e.Name, e.Summary)
-		}
-		return table.Flush()
-	}
-	return cmd
 }
 
 func validateCommand() *cobra.Command {

@@ -15,6 +15,7 @@ import (
 	"github.com/wedge/wedge/harness/internal/collect/ingest"
 	"github.com/wedge/wedge/harness/internal/collect/onhost"
 	"github.com/wedge/wedge/harness/internal/detect"
+	"github.com/wedge/wedge/harness/internal/scenario/catalogue"
 	"github.com/wedge/wedge/reports"
 )
 
@@ -142,6 +143,7 @@ func writeDiagnosis(cmd *cobra.Command, asJSON bool, findings []reports.Finding,
 		Warnings:      warnings,
 		Read:          &read,
 	}
+	nameScenarios(diagnosis.Findings)
 	all, _ := cmd.Flags().GetBool("all") // the flag is this command's own
 	switch {
 	case asJSON:
@@ -160,4 +162,14 @@ func writeDiagnosis(cmd *cobra.Command, asJSON bool, findings []reports.Finding,
 		return &exit{status: exitInconclusive}
 	}
 	return nil
+}
+
+// nameScenarios comes after the detectors, which know nothing of scenarios.
+func nameScenarios(findings []reports.Finding) {
+	for i := range findings {
+		if proof, found := catalogue.BuiltinProofs().Best(findings[i]); found {
+			findings[i].Scenario = proof.Scenario
+			findings[i].Arm = proof.Arm
+		}
+	}
 }

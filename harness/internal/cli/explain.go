@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"maps"
+	"os"
 	"slices"
 	"strings"
 	"time"
@@ -14,15 +15,22 @@ import (
 
 	"github.com/wedge/wedge/harness/internal/remedy"
 	"github.com/wedge/wedge/harness/internal/scenario"
+	"github.com/wedge/wedge/harness/internal/scenario/catalogue"
 	"github.com/wedge/wedge/harness/internal/verdict/history"
 )
 
 func explainCommand() *cobra.Command {
 	return &cobra.Command{
-		Use: "explain NAME|FILE", Short: "Tell a scenario's story, and what each arm must show", ValidArgsFunction: completeScenario,
+		Use: "explain NAME|FILE|FINDING", Short: "Tell a scenario's story and what each arm must show, or which scenarios reproduce a finding",
+		ValidArgsFunction: completeScenario,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if len(args) != 1 {
-				return errors.New("name one scenario; `wedge list` shows the built-in ones")
+				return errors.New("name one scenario, or one finding as ID/CAUSE; `wedge list` shows the built-in scenarios")
+			}
+			detector, cause, isFinding := findingNamed(args[0])
+			_, noFile := os.Stat(args[0])
+			if isFinding && noFile != nil && !slices.Contains(scenario.Catalogue(), args[0]) {
+				return explainFinding(cmd.OutOrStdout(), detector, cause)
 			}
 			doc, err := scenario.Load(args[0])
 			if err == nil {
@@ -39,6 +47,7 @@ func explain(out io.Writer, doc *scenario.Document) {
 	if spec.Story != "" {
 		fmt.Fprintf(out, "\n%s\n", strings.TrimSpace(spec.Story))
 	}
+	explainEntry(out, catalogue.Describe(doc))
 	if scheduler, batch := spec.Lab.Batch(); batch != nil {
 		fmt.Fprintf(out, "\nLab\n  %s: a controller and %d workers for each arm, from %s\n", scheduler, batch.Workers, cmp.Or(batch.Image, "Debian 13's packages"))
 	} else {
@@ -72,6 +81,21 @@ func explain(out io.Writer, doc *scenario.Document) {
 	}
 }
 
+func explainEntry(out io.Writer, entry catalogue.Entry) {
+	section := func(title string, lines []string) {
+		if len(lines) > 0 {
+			fmt.Fprintf(out, "\n%s\n  %s\n", title, strings.Join(lines, "\n  "))
+		}
+	}
+	section("Sources", entry.Sources)
+	section("You may see", entry.Messages)
+	section("Releases with the bug", entry.Affected())
+	fmt.Fprintf(out, "\nComponents: %s\n", strings.Join(entry.Components, ", "))
+	if len(entry.Tags) > 0 {
+		fmt.Fprintf(out, "Tags: %s\n", strings.Join(entry.Tags, ", "))
+	}
+}
+
 func explainSteps(out io.Writer, indent string, steps []scenario.Step) {
 	for _, step := range steps {
 		bullet := "-"
@@ -99,6 +123,8 @@ func explainArm(out io.Writer, arm scenario.Arm) {
 		findings, then = r.Findings, r.Then
 	case arm.Symptom.None():
 		fmt.Fprintln(out, "    - the workload is healthy at the end")
+	case arm.Broken() && arm.Symptom.Race != nil:
+		fmt.Fprintf(out, "    - the symptom appears; it is %s\n", arm.Symptom.Race)
 	case arm.Broken():
 		fmt.Fprintln(out, "    - the symptom appears")
 	default:

@@ -154,3 +154,17 @@ func TestWhatMakesAnArmInconclusive(t *testing.T) {
 			arms{"control": inconclusive("a collector broke"), "fault": inconclusive("a collector broke")}},
 	})
 }
+
+func TestAMissedRaceIsInconclusive(t *testing.T) {
+	const race = `
+			symptom: {when: drained, for: 3s, race: {shown: 3, runs: 10}}
+			when: [{cause: true, $ `
+	missed := trial{spec: race + `"true"}]`}
+	runCases(t, map[string]trialCase{
+		"shown":  {trial{spec: race + `"drain"}]`}, arms{"fault": passes("")}},
+		"missed": {missed, arms{"fault": inconclusive("a race, which has appeared in 3 of 10 runs")}},
+	})
+	if fault := missed.run(t).Arms[1]; !fault.MissedRace {
+		t.Errorf("the miss is not recorded: %+v", fault)
+	}
+}

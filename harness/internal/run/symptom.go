@@ -57,6 +57,7 @@ func (x *experiment) symptomAppears(ctx context.Context, symptom watch.Symptom, 
 		return stepsEnd, err
 	}
 	if !met && x.Symptom.Race != nil {
+		x.Record(history.Entry{MissedRace: true})
 		return stepsEnd, fmt.Errorf("the symptom did not appear this time: it is %s; try it with --repeat", x.Symptom.Race)
 	}
 	if !met {

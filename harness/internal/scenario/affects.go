@@ -36,7 +36,8 @@ func (v *Range) read(d *decoder, node *yaml.Node) (err error) {
 	return nil
 }
 
-func (v Range) has(release string) bool {
+// Has tells whether the release is in the range.
+func (v Range) Has(release string) bool {
 	parsed, err := semver.NewVersion(release)
 	return v.Constraints == nil || err == nil && v.Check(parsed)
 }
@@ -47,7 +48,7 @@ func (s *Spec) Unaffected() bool {
 		return false
 	}
 	for name, affected := range s.Affects {
-		if !affected.has(s.Lab.Kind.Versions[name]) {
+		if !affected.Has(s.Lab.Kind.Versions[name]) {
 			return true
 		}
 	}

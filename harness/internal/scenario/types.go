@@ -38,7 +38,7 @@ type Spec struct {
 	Sources []Link `json:"sources,omitempty"`
 	// Words such as quota or storage, for `wedge list --tag`.
 	Tags []Name `json:"tags,omitempty"`
-	// What an operator would see in an event, a status or a log, without names and numbers. `wedge list --search` looks for each in its text.
+	// What an operator would see in an event, a status or a log, with `...` in place of names and numbers. `wedge list --search` looks for each in its text.
 	Messages []string `json:"messages,omitempty"`
 	// What is not real here, beyond what the lab names itself. Every report lists them.
 	StandIns []string `json:"standIns,omitempty"`

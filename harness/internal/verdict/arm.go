@@ -76,6 +76,7 @@ func (a *armRecord) add(e history.Entry) {
 	a.absent = cmp.Or(e.Absent, a.absent)
 	a.untreated = cmp.Or(e.Untreated, a.untreated)
 	a.ended = a.ended || e.Ended
+	a.MissedRace = a.MissedRace || e.MissedRace
 	a.invalid = cmp.Or(e.HostFailure, a.invalid)
 	a.overload = cmp.Or(e.Overload, a.overload)
 }
@@ -111,6 +112,7 @@ func (a *armRecord) failed() bool {
 func (a *armRecord) judge() reports.Arm {
 	switch {
 	case a.invalid != "":
+		a.MissedRace = false // it says nothing of the rate
 		return a.inconclusive(a.invalid)
 	case a.failed() && !a.failedOnAnyHost && a.overload != "":
 		return a.inconclusive(a.overload)

@@ -2,26 +2,24 @@ package main
 
 import (
 	"fmt"
-	"maps"
-	"slices"
 	"strings"
 
-	"github.com/wedge/wedge/harness/internal/detect"
 	"github.com/wedge/wedge/harness/internal/remedy"
-	"github.com/wedge/wedge/harness/internal/scenario"
+	"github.com/wedge/wedge/harness/internal/scenario/catalogue"
 )
 
-func cataloguePage() ([]byte, error) {
+func cataloguePage(entries []catalogue.Entry, proofs catalogue.Proofs, samples map[causeKey]string) []byte {
 	p := &page{}
-	p.WriteString(notice + "# Catalogue\n\nThe built-in [scenarios](#scenarios), [findings](#findings) and [remedies](#remedies).\n\n## Scenarios\n")
-	for _, name := range scenario.Catalogue() {
-		doc, err := scenario.Load(name)
-		if err != nil {
-			return nil, err
-		}
-		p.scenario(doc)
+	fmt.Fprintf(p, notice+"# Catalogue\n\nThe %d built-in [scenarios](#scenarios), and the [findings](#findings) and [remedies](#remedies). "+
+		"Look one up [by symptom](#by-symptom) or [by component](#by-component), "+
+		"or [give `wedge list` an error message](diagnose.md#finding-a-scenario).\n", len(entries))
+	p.symptomIndex(entries)
+	p.componentIndex(entries)
+	p.WriteString("\n## Scenarios\n")
+	for _, entry := range entries {
+		p.scenario(entry)
 	}
-	p.findings()
+	p.findings(proofs, samples)
 	p.WriteString("\n## Remedies\n\nEach is planned from evidence gathered just before it acts, does nothing where nothing is left to do, and checks its effect.\n\n")
 	p.table("id", "risk", "acts on", "what it does")
 	for _, r := range remedy.All() {
@@ -31,11 +29,26 @@ func cataloguePage() ([]byte, error) {
 		}
 		p.row(code(r.ID), r.Risk, actsOn, r.Summary)
 	}
-	return p.Bytes(), nil
+	return p.Bytes()
 }
 
-func (p *page) scenario(doc *scenario.Document) {
-	fmt.Fprintf(p, "\n### %s\n\n%s\n\n%s\n", doc.Metadata.Name, doc.Spec.Summary, doc.Spec.Story)
+func (p *page) fact(title string, values []string) {
+	if len(values) > 0 {
+		fmt.Fprintf(p, "- %s: %s\n", title, strings.Join(values, ", "))
+	}
+}
+
+func (p *page) scenario(entry catalogue.Entry) {
+	doc := entry.Document
+	fmt.Fprintf(p, "\n### %s\n\n%s\n\n%s\n\n", entry.Name, entry.Summary, strings.TrimSpace(doc.Spec.Story))
+	p.fact("Sources", entry.Sources)
+	p.fact("Components", entry.Components)
+	p.fact("Tags", entry.Tags)
+	p.fact("Releases with the bug", eachAsCode(entry.Affected()))
+	if entry.Race != nil {
+		fmt.Fprintf(p, "- The symptom is %s.\n", entry.Race)
+	}
+	fmt.Fprintf(p, "\n<details><summary>%d arms, and the stand-ins</summary>\n\n", len(doc.Arms))
 	p.table("arm", "kind", "must show", "note")
 	for _, arm := range doc.Arms {
 		shows := []string{"no symptom"}
@@ -55,22 +68,5 @@ func (p *page) scenario(doc *scenario.Document) {
 		}
 		p.row(code(arm.Name), string(arm.Kind), strings.Join(shows, ", "), arm.Summary)
 	}
-	fmt.Fprintf(p, "\nStand-ins:\n\n- %s\n", strings.Join(doc.StandIns(), "\n- "))
-}
-
-func (p *page) findings() {
-	defaults := detect.DefaultThresholds().ByName()
-	var thresholds []string
-	for _, name := range slices.Sorted(maps.Keys(defaults)) {
-		thresholds = append(thresholds, code(name)+" "+defaults[name])
-	}
-	fmt.Fprintf(p, "\n## Findings\n\nA cause is `confirmed` when the evidence settles it, `likely` when it is the best explanation, "+
-		"and `unknown` when none stands out. The default thresholds are %s.\n", strings.Join(thresholds, ", "))
-	for _, d := range detect.All() {
-		fmt.Fprintf(p, "\n### %s\n\n%s\n\n", d.ID, d.Summary)
-		p.table("cause", "meaning")
-		for _, cause := range d.Causes {
-			p.row(code(cause.Name), cause.Meaning)
-		}
-	}
+	fmt.Fprintf(p, "\nStand-ins:\n\n- %s\n\n</details>\n", strings.Join(doc.StandIns(), "\n- "))
 }

@@ -1,4 +1,4 @@
-// Command generate writes the JSON Schema and the reference pages from the code. Run it with `make generate`.
+// Command generate writes the JSON Schema, the reference pages and the table of proved causes. Run it with `make generate`.
 package main
 
 import (
@@ -10,6 +10,7 @@ import (
 	"github.com/invopop/jsonschema"
 
 	_ "github.com/wedge/wedge/harness/internal/fault" // for the verbs
+	"github.com/wedge/wedge/harness/internal/scenario/catalogue"
 )
 
 const module = "github.com/wedge/wedge"
@@ -34,11 +35,21 @@ func generated() (map[string][]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	catalogue, err := cataloguePage()
+	entries, err := catalogue.Load()
+	if err != nil {
+		return nil, err
+	}
+	samples, err := readSamples()
+	if err != nil {
+		return nil, err
+	}
+	proofs := catalogue.ProofsOf(entries)
+	proofsText, err := proofsFile(proofs)
 	return map[string][]byte{
-		"scenarios/scenario.schema.json": schema,
-		"docs/reference.md":              referencePage(docs),
-		"docs/catalogue.md":              catalogue,
+		"scenarios/scenario.schema.json":                  schema,
+		"docs/reference.md":                               referencePage(docs),
+		"docs/catalogue.md":                               cataloguePage(entries, proofs, samples),
+		"harness/internal/scenario/catalogue/proofs.json": proofsText,
 	}, err
 }
 

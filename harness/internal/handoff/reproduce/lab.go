@@ -67,6 +67,10 @@ func (d *drafter) release(component, fallback string) string {
 	} else if stated.LessThan(semver.MustParse(oldest[component])) {
 		chosen = fallback
 	}
+	// A near release is of no use if it has lost the bug.
+	if affected := d.affects[component]; affected.Has(own) && !affected.Has(chosen) {
+		chosen = fallback
+	}
 	if chosen == own {
 		d.keep(component + " " + own)
 	} else {

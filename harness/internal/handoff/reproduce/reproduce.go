@@ -26,12 +26,16 @@ type Draft struct {
 	// About names the finding that it reproduces, or says why there is none.
 	About                  string
 	Kept, Changed, Guessed []string
+	// Omitted is what the evidence has, and the scenario does not.
+	Omitted []string
 }
 
 type drafter struct {
 	Draft
 	ingest.Snapshot
 	finding reports.Finding
+	// affects is that of the built-in scenario from which the draft is derived.
+	affects scenario.Affects
 }
 
 func once(list []string, line string) []string {
@@ -44,6 +48,7 @@ func once(list []string, line string) []string {
 func (d *drafter) keep(line string)   { d.Kept = once(d.Kept, line) }
 func (d *drafter) change(line string) { d.Changed = once(d.Changed, line) }
 func (d *drafter) guess(line string)  { d.Guessed = once(d.Guessed, line) }
+func (d *drafter) omit(line string)   { d.Omitted = once(d.Omitted, line) }
 
 // A recipe returns nil for a finding that it does not know.
 type recipe func(*drafter) (*scenario.Editable, error)
@@ -61,6 +66,7 @@ func From(evidence ingest.Snapshot) (Draft, error) {
 				return Draft{}, err
 			}
 			if s != nil {
+				d.noteOtherFindings(s)
 				return d.finish(s)
 			}
 		}
@@ -79,7 +85,18 @@ func From(evidence ingest.Snapshot) (Draft, error) {
 	return d.finish(skeleton)
 }
 
-// Notes lists what was kept, changed and guessed.
+// noteOtherFindings lists those of the evidence that the scenario does not expect.
+func (d *drafter) noteOtherFindings(s *scenario.Editable) {
+	expected := slices.Collect(scenario.All[*scenario.Finding](&s.Scenario))
+	for _, f := range d.Findings() {
+		isSame := func(e *scenario.Finding) bool { return string(e.ID) == f.ID && e.Cause == f.Cause }
+		if !slices.ContainsFunc(expected, isSame) {
+			d.omit(fmt.Sprintf("the finding %s / %s", f.ID, f.Cause))
+		}
+	}
+}
+
+// Notes lists what was kept, changed, guessed and not taken.
 func (d Draft) Notes() string {
 	text := printable(d.About) + "\n"
 	add := func(title string, list []string) {
@@ -93,6 +110,7 @@ func (d Draft) Notes() string {
 	add("Kept", d.Kept)
 	add("Changed", d.Changed)
 	add("Guessed", d.Guessed)
+	add("Not taken from the evidence", d.Omitted)
 	return text
 }
 

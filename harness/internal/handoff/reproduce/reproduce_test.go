@@ -10,6 +10,7 @@ import (
 
 	"github.com/wedge/wedge/harness/internal/collect/ingest"
 	"github.com/wedge/wedge/harness/internal/scenario"
+	"github.com/wedge/wedge/harness/internal/scenario/catalogue"
 	"github.com/wedge/wedge/reports"
 )
 
@@ -149,5 +150,36 @@ func TestAHungMountKeepsItsPath(t *testing.T) {
 	draft, err := d.finish(s)
 	if err != nil || strings.Contains(body(draft), "/mnt/nfs") || !strings.Contains(body(draft), "--checkpoints /mnt/lustre/scratch") {
 		t.Errorf("%v\n%s", err, draft.Text)
+	}
+}
+
+func TestEveryProvedCauseHasARecipe(t *testing.T) {
+	for _, proof := range catalogue.BuiltinProofs() {
+		d := &drafter{finding: reports.Finding{ID: proof.ID, Cause: proof.Cause}}
+		if chosen, _ := d.proof(); chosen.Scenario != proof.Scenario {
+			continue
+		}
+		s, err := d.fromCatalogue()
+		if s == nil {
+			t.Fatalf("%s / %s has no recipe: %v", proof.ID, proof.Cause, err)
+		}
+		draft, err := d.finish(s)
+		if err != nil || !strings.Contains(body(draft), proof.Cause) || !strings.Contains(draft.Notes(), "Not taken from the evidence:\n- your workload") {
+			t.Errorf("%s / %s: %v\n%s", proof.ID, proof.Cause, err, draft.Text)
+		}
+	}
+}
+
+func TestTheDraftSaysIfTheEvidencesReleaseLacksTheBug(t *testing.T) {
+	for release, lacksIt := range map[string]bool{"v0.18.0": false, "v0.19.1": true} {
+		d := &drafter{finding: reports.Finding{ID: "quota-leak", Cause: "failed-index"}}
+		d.Versions = map[string]string{"kueue": release}
+		s, err := d.fromCatalogue()
+		if err != nil {
+			t.Fatal(err)
+		}
+		if s.Spec.Lab.Kind.Versions["kueue"] != release || strings.Contains(d.Notes(), "--set kueue=v0.19.0 shows the known one") != lacksIt {
+			t.Errorf("%s: the lab has %v, and the notes are:\n%s", release, s.Spec.Lab.Kind.Versions, d.Notes())
+		}
 	}
 }

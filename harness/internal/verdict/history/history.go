@@ -38,6 +38,8 @@ type Entry struct {
 	// Appeared and Absent are the two sides of the comparison between a fault arm and a control or a prevention.
 	Appeared *Appeared `json:"appeared,omitempty"`
 	Absent   *Absent   `json:"absent,omitempty"`
+	// MissedRace is recorded in place of Appeared if a symptom that is declared as a race does not appear.
+	MissedRace bool `json:"missedRace,omitempty"`
 	// Untreated is what a remedy's outcome is compared with.
 	Untreated *Untreated `json:"untreated,omitempty"`
 	// Survived is when the workload was healthy again, in a scenario with no symptom.
