@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 
+	_ "github.com/wedge/wedge/harness/internal/fault" // registers the verbs that the catalogue uses
 	"github.com/wedge/wedge/harness/internal/lab/images"
 	"github.com/wedge/wedge/harness/internal/scenario"
 	"github.com/wedge/wedge/harness/internal/scenario/versions"
