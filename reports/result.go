@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"strconv"
 )
 
 // SchemaVersion is that of result.json, history.jsonl and evidence.json. New fields do not change it.
@@ -86,6 +87,8 @@ type Arm struct {
 	Checks   []Check   `json:"checks"`
 	// Comparisons say in words what the arm's claim was set against, such as "appeared after 12 s; absent for 30 s in the control".
 	Comparisons []string `json:"comparisons,omitempty"`
+	// Figures are what the scenario's `measure` steps found, in their order.
+	Figures []Figure `json:"figures,omitempty"`
 	// Outcome is what came of the remedy: cleared, ineffective, harmful, refused, or none if it did not act.
 	Outcome  string   `json:"outcome,omitempty"`
 	Actions  []string `json:"actions,omitempty"`
@@ -99,6 +102,14 @@ type Arm struct {
 	// Problems say why the arm is inconclusive.
 	Problems []string `json:"problems,omitempty"`
 }
+
+// A Figure is a number that a scenario measured, such as the training steps that a remedy lost.
+type Figure struct {
+	Name  string  `json:"name"`
+	Value float64 `json:"value"`
+}
+
+func (f Figure) String() string { return f.Name + ": " + strconv.FormatFloat(f.Value, 'f', -1, 64) }
 
 // A Detector is how one of the user's own did in one arm.
 type Detector struct {

@@ -114,6 +114,9 @@ func (p printer) arm(a Arm) {
 	for _, comparison := range a.Comparisons {
 		p.line(8, "⇄ ", comparison)
 	}
+	for _, figure := range a.Figures {
+		p.line(8, "measured ", figure.String())
+	}
 	for _, d := range a.Detectors {
 		p.line(8, "detector ", d.ID+": "+d.String())
 	}

@@ -16,6 +16,7 @@ import (
 	"github.com/wedge/wedge/harness/internal/remedy"
 	"github.com/wedge/wedge/harness/internal/scenario"
 	"github.com/wedge/wedge/harness/internal/scenario/catalogue"
+	"github.com/wedge/wedge/harness/internal/scenario/versions"
 	"github.com/wedge/wedge/harness/internal/verdict/history"
 )
 
@@ -54,6 +55,11 @@ func explain(out io.Writer, doc *scenario.Document) {
 		lab := spec.Lab.Kind
 		fmt.Fprintf(out, "\nLab\n  %d workers for each arm, with %d %s each\n  Kubernetes %s, Kueue %s, JobSet %s, device plugin %s\n",
 			lab.Workers, lab.GPUs.PerNode, lab.GPUs.Model, lab.Versions["kubernetes"], lab.Versions["kueue"], lab.Versions["jobset"], lab.Versions["devicePlugin"])
+		for _, name := range doc.Versioned() {
+			if versions.Default()[name] == "" {
+				fmt.Fprintf(out, "  %s %s\n", versions.Title(name), lab.Versions.Release(name))
+			}
+		}
 	}
 	fmt.Fprintf(out, "\nStand-ins\n  %s\n", strings.Join(doc.StandIns(), "\n  "))
 	if params := doc.Params(); len(params) > 0 {

@@ -52,26 +52,44 @@ func (f *labFlags) entries(names, axes []string) (entries []run.Entry, err error
 			return nil, fmt.Errorf("--set %s: --matrix gives %s too; keep one of them", setting, name)
 		}
 	}
-	for i, combination := range matrix {
+	// A scenario that lacks a component would run alike with each of its versions.
+	type column struct {
+		scenario int
+		versions string
+	}
+	taken := map[column]bool{}
+	for _, combination := range matrix {
 		docs, err := f.load(names)
 		if err != nil {
 			return nil, err
 		}
-		for _, doc := range docs {
-			if doc.Spec.Lab.Kind != nil {
-				if err := doc.Set(combination); err != nil {
-					return nil, errors.New(strings.Replace(err.Error(), "--set", "--matrix", 1))
-				}
-				entries = append(entries, run.Entry{Document: doc, Matrix: combination})
-			} else if i == 0 {
-				entries = append(entries, run.Entry{Document: doc})
+		for i, doc := range docs {
+			own := onlyOf(combination, doc.Versioned())
+			key := column{i, fmt.Sprint(own)}
+			if taken[key] {
+				continue
 			}
+			taken[key] = true
+			if err := doc.Set(own); err != nil {
+				return nil, errors.New(strings.Replace(err.Error(), "--set", "--matrix", 1))
+			}
+			entries = append(entries, run.Entry{Document: doc, Matrix: own})
 		}
 	}
 	if len(axes) > 0 && !slices.ContainsFunc(entries, func(e run.Entry) bool { return e.Matrix != nil }) {
-		return nil, errors.New("--matrix is for kind labs; give a Slurm or HTCondor lab another `image` instead")
+		return nil, errors.New("--matrix is for kind labs that have those components; give a Slurm or HTCondor lab another `image` instead")
 	}
 	return entries, nil
+}
+
+// onlyOf returns the part of a combination that has these names, or nil if there is none.
+func onlyOf(combination map[string]string, names []string) map[string]string {
+	part := maps.Clone(combination)
+	maps.DeleteFunc(part, func(name, _ string) bool { return !slices.Contains(names, name) })
+	if len(part) == 0 {
+		return nil
+	}
+	return part
 }
 
 func shardOf(entries []run.Entry, shard string) ([]run.Entry, error) {

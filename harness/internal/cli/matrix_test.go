@@ -43,6 +43,20 @@ func TestAMatrixHasAnEntryForEachCombination(t *testing.T) {
 	}
 }
 
+func TestAMatrixRepeatsOnlyAScenarioThatHasTheComponent(t *testing.T) {
+	entries, err := (&labFlags{}).entries([]string{"gpu-xid"}, []string{"lws=v0.9.0,v0.10.0", "jobset=v0.11.0,v0.12.0"})
+	if err != nil {
+		t.Fatal(err)
+	}
+	var folders []string
+	for _, e := range entries {
+		folders = append(folders, e.Folder())
+	}
+	if diff := cmp.Diff([]string{"gpu-xid_jobset-v0.11.0", "gpu-xid_jobset-v0.12.0"}, folders); diff != "" {
+		t.Error(diff)
+	}
+}
+
 func TestFlagsThatDoNotFitAreRefused(t *testing.T) {
 	isolate(t)
 	const run = "run gpu-xid "

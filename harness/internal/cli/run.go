@@ -99,6 +99,7 @@ func runCommand() *cobra.Command {
 	cmd.RunE = func(cmd *cobra.Command, names []string) (err error) {
 		if all {
 			names = append(scenario.Catalogue(), names...)
+			options.OnRequest = true
 		}
 		switch {
 		case flags.Changed("kubeconfig"):

@@ -30,6 +30,8 @@ func (s *stepRun) run(ctx context.Context) error {
 		return pause(ctx, args.For.Scaled())
 	case *scenario.Remember:
 		return s.remember(ctx, *args)
+	case *scenario.Measure:
+		return s.measure(ctx, *args)
 	}
 	return fmt.Errorf("nothing carries out the verb %s", s.Verb)
 }

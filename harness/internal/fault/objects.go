@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"regexp"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -78,6 +79,8 @@ type Patch struct {
 	Namespace scenario.Name `json:"namespace,omitempty"`
 	// Such as `scale` or `status`.
 	Subresource scenario.Name `json:"subresource,omitempty"`
+	// It is no error if the API calls the change invalid or forbidden, as where a release's fix is to refuse it. The report then has the answer.
+	MayBeRefused bool `json:"mayBeRefused,omitempty"`
 }
 
 func (p *Patch) Verb() scenario.Verb {
@@ -89,6 +92,15 @@ func (p *Patch) run(ctx context.Context, step *stepRun) error {
 	if err != nil {
 		return err
 	}
+	err = p.send(ctx, step, object)
+	if p.MayBeRefused && (apierrors.IsInvalid(err) || apierrors.IsForbidden(err)) {
+		step.Record(history.Entry{Refusal: "by the API: " + err.Error()})
+		return nil
+	}
+	return err
+}
+
+func (p *Patch) send(ctx context.Context, step *stepRun, object *unstructured.Unstructured) error {
 	if p.Subresource == "" {
 		return step.merge(ctx, object, string(p.Merge.JSON))
 	}

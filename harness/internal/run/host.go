@@ -46,6 +46,7 @@ func (h *thisHost) open(ctx context.Context, jobs []*job) (lab.Lab, error) {
 		allWorkers += int(own.Workers)
 		spec.FewestWorkers = max(spec.FewestWorkers, int(own.Workers))
 		spec.Images = append(spec.Images, own.Images...)
+		spec.WorkloadImages = append(spec.WorkloadImages, j.arm().Images()...)
 	}
 	spec.Images = slices.Compact(slices.Sorted(slices.Values(spec.Images)))
 	spec.Workers = max(spec.FewestWorkers, cmp.Or(h.Workers, min(allWorkers, doctor.RoomForWorkers())))

@@ -37,7 +37,7 @@ func (j *job) title() string     { return j.scenario() + " / " + j.name }
 // plan lists an entry's jobs, and announces them in the history.
 func (r *runner) plan(doc Entry) (jobs []*job) {
 	for i, arm := range doc.Arms {
-		if len(r.Arms) == 0 || slices.Contains(r.Arms, arm.Name) {
+		if len(r.Arms) == 0 && (r.OnRequest || !arm.OnRequest) || slices.Contains(r.Arms, arm.Name) {
 			jobs = append(jobs, &job{doc: doc, index: i, name: arm.Name})
 		}
 	}
@@ -68,7 +68,7 @@ func (r *runner) describe(doc Entry) *history.Planned {
 	}
 	if wanted := doc.Spec.Lab.Kind; wanted != nil {
 		planned.Thresholds = doc.Arms[0].Thresholds.ByName()
-		planned.Versions = wanted.Versions.Values()
+		planned.Versions = wanted.Versions.OfCluster() // an arm that uses a workload image adds its release
 	}
 	return planned
 }

@@ -31,6 +31,8 @@ type Options struct {
 	Shuffle uint64
 	// Arms, if set, names the only arms to run.
 	Arms []string
+	// OnRequest adds the arms that otherwise run only if they are named.
+	OnRequest bool
 	// Without names detectors and remedies to switch off.
 	Without []string
 	// Out is the run folder, from UseFolder.

@@ -25,7 +25,7 @@ func groupByLab(jobs []*job) (clusters [][]*job, batch []*job) {
 			batch = append(batch, j)
 			continue
 		}
-		key := clusterKey{fmt.Sprint(wanted.Versions), kind.SpecOf(wanted).Additions.Digest()}
+		key := clusterKey{fmt.Sprint(wanted.Versions.OfCluster()), kind.SpecOf(wanted).Additions.Digest()}
 		if !slices.Contains(keys, key) {
 			keys = append(keys, key)
 			clusters = append(clusters, nil)

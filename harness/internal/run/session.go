@@ -3,6 +3,7 @@ package run
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 
 	"github.com/wedge/wedge/harness/internal/detect"
@@ -75,6 +76,9 @@ func (s *Session) Do(ctx context.Context, text string) error {
 	list, err := scenario.ParseSteps(text, s.Bindings)
 	if err != nil {
 		return err
+	}
+	if used := scenario.ImagesIn(list); len(used) > 0 {
+		return fmt.Errorf("only a scenario file can use $(images.%s); these steps have $(images.tools)", used[0])
 	}
 	return s.runner.Run(ctx, "when", list)
 }

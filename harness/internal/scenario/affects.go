@@ -48,7 +48,7 @@ func (s *Spec) Unaffected() bool {
 		return false
 	}
 	for name, affected := range s.Affects {
-		if !affected.Has(s.Lab.Kind.Versions[name]) {
+		if !affected.Has(s.Lab.Kind.Versions.Release(name)) {
 			return true
 		}
 	}

@@ -53,6 +53,8 @@ type Arm struct {
 	Detectors []Detector
 	// Unaffected is set in a fault arm whose releases do not have the bug.
 	Unaffected bool
+	// OnRequest is set if a plain run of the scenario leaves the arm out.
+	OnRequest bool
 	// Fault names the fault arm that this one is, or builds on.
 	Fault string
 	// OwnSymptom is set if a variant has replaced the symptom for which the control watches.
@@ -137,6 +139,7 @@ func (s *Spec) arms() []Arm {
 		variant.When = given(v.When, s.When)
 		variant.Symptom = *cmp.Or(v.Symptom, &s.Symptom)
 		variant.Fault = variant.Name
+		variant.OnRequest = v.OnRequest
 		variant.OwnSymptom = v.Symptom != nil
 		variant.Expectations = Expectations{given(v.Findings, s.Findings), given(v.Allow, s.Allow), given(v.Then, s.Then)}
 		arms = append(arms, variant)

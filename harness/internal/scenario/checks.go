@@ -59,6 +59,10 @@ func checkRelease(name, value string) error {
 	if !release.MatchString(value) {
 		return fmt.Errorf("%q is not a release of %s; write it in full, like v1.2.3", value, name)
 	}
+	image, isImage := versions.WorkloadImageNamed(name)
+	if isImage && image.Module == "" && value != image.Release {
+		return fmt.Errorf("%s comes from Debian 13, which has only %s; for another release, list an image of your own under lab.kind.images", image.Title, image.Release)
+	}
 	return nil
 }
 
@@ -96,6 +100,7 @@ func (l *KindLab) check(d *decoder, node *yaml.Node) {
 		}
 	}
 	_, chosen := yamlfile.Entry(node, "versions")
+	l.checkInstalled(d, chosen)
 	for _, key := range l.Versions.FixedKeys() {
 		if err := checkVersion(key, l.Versions[key]); err != nil {
 			d.failAt(chosen, key, err)
@@ -170,6 +175,10 @@ func (s *Spec) check(d *decoder, node *yaml.Node) {
 		d.failAt(node, "when", errors.New("the control arm would be the same as the fault arm; mark a step with `cause: true`, or give control harmless params"))
 	}
 	s.checkInvariants(d, node)
+	if s.Lab.Kind != nil {
+		_, affects := yamlfile.Entry(node, "affects")
+		s.Lab.Kind.checkInstalled(d, affects)
+	}
 	names := map[string]bool{}
 	for _, arm := range s.arms() {
 		section := map[Kind]string{FaultArm: "variants", RemedyArm: "remedies", PreventionArm: "preventions"}[arm.Kind]

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/wedge/wedge/harness/internal/scenario/versions"
@@ -14,6 +15,9 @@ func (doc *Document) setComponent(name, value string) error {
 	delete(doc.versions, versions.ImageKey(name))
 	delete(doc.checkouts, name)
 	component, isComponent := versions.ComponentNamed(name)
+	if component.Optional && !slices.Contains(doc.Versioned(), name) {
+		return fmt.Errorf("the lab of %s has no %s; add %s to lab.kind.components", doc.File, component.Title, name)
+	}
 	isOwn := strings.ContainsAny(value, ":/@") || namesAFolder(value)
 	if !isComponent || !isOwn || release.MatchString(value) {
 		doc.versions[name] = value

@@ -9,7 +9,7 @@ import (
 // These verbs are the language itself: they hold other steps, conditions or files, which the reader has to follow.
 
 func init() {
-	for _, args := range []Args{&Wait{}, &Stays{}, &Pause{}, &Remember{}, &Repeat{}, &Parallel{}, &Sequence{}, &Apply{}} {
+	for _, args := range []Args{&Wait{}, &Stays{}, &Pause{}, &Remember{}, &Measure{}, &Repeat{}, &Parallel{}, &Sequence{}, &Apply{}} {
 		Register(args)
 	}
 }
@@ -52,6 +52,19 @@ func (r *Remember) check(d *decoder, node *yaml.Node) {
 	for name := range *r {
 		if err := checkIdentifier(name); err != nil {
 			d.failAt(node, name, err)
+		}
+	}
+}
+
+// Measure puts numbers into the arm's report. Each key is a figure's name, such as `training steps lost`, and its value is CEL.
+type Measure map[string]Expression
+
+func (*Measure) Verb() Verb { return Verb{Name: "measure", AnyLab: true} }
+
+func (m *Measure) check(d *decoder, node *yaml.Node) {
+	for name, figure := range *m {
+		if !figure.MayBeNumber() {
+			d.failAt(node, name, fmt.Errorf("the figure %q is not a number; count with size(), or convert with int() or double()", name))
 		}
 	}
 }

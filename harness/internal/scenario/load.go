@@ -135,7 +135,7 @@ func fromYAML(documents []*yaml.Node, file string, confined bool) (*Document, er
 	if _, params := yamlfile.Entry(doc.root, "spec", "params"); params != nil && !yamlfile.IsNull(params) {
 		d.decode(params, reflect.ValueOf(&doc.params).Elem())
 		for _, name := range doc.params.names() {
-			if slices.Contains(versions.Names(), name) {
+			if versions.Default()[name] != "" {
 				d.failAt(params, name, fmt.Errorf("%q is the lab's version of that component; set it under lab.kind.versions, or choose another name", name))
 			} else if err := checkIdentifier(name); err != nil {
 				d.failAt(params, name, err)
@@ -152,16 +152,14 @@ func fromYAML(documents []*yaml.Node, file string, confined bool) (*Document, er
 
 // Settable lists the names that Set takes.
 func (doc *Document) Settable() []string {
-	if doc.Spec.Lab.Kind == nil {
-		return doc.params.names()
-	}
-	return append(doc.params.names(), versions.Names()...)
+	return append(doc.params.names(), doc.Versioned()...)
 }
 
 // Set overrides parameters' defaults, and the versions of the lab's components.
 func (doc *Document) Set(values map[string]string) (err error) {
 	for _, name := range slices.Sorted(maps.Keys(values)) {
-		if slices.Contains(versions.Names(), name) {
+		_, isParam := doc.params[name]
+		if !isParam && slices.Contains(versions.Names(), name) {
 			err = doc.setComponent(name, values[name])
 		} else {
 			doc.params, err = doc.params.override(name, values[name])
@@ -246,7 +244,7 @@ func (doc *Document) decode(overrides Params, bindings Bindings) (s Scenario, er
 	s.Spec.Env = d.state
 	s.Spec.Kinds = evidence.SortedKinds(d.kinds)
 	if kind := s.Spec.Lab.Kind; kind != nil {
-		kind.Versions = doc.versions.Over(kind.Versions.Over(versions.Default()))
+		kind.Versions = doc.versions.Over(kind.Versions.Over(kind.defaultVersions()))
 		if len(doc.checkouts) > 0 {
 			kind.Checkouts = maps.Clone(doc.checkouts)
 		}

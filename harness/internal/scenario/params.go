@@ -100,6 +100,8 @@ type Bindings struct {
 	ToolsImage string
 	// DevicePluginImage is the one that the lab runs. Unless set, it is the official one of the default release.
 	DevicePluginImage string
+	// Images has the workload images that the arm uses, by the NAME of $(images.NAME).
+	Images map[string]string
 	// Version is that of Kubernetes, Slurm or HTCondor.
 	Version string
 }
@@ -117,6 +119,9 @@ func (d *decoder) placeholders(with Params) Params {
 		"arm.scratch":         text(nodeops.Scratch + "/" + d.bindings.ID),
 		"images.tools":        text(d.bindings.ToolsImage),
 		"images.devicePlugin": text(cmp.Or(d.bindings.DevicePluginImage, officialDevicePlugin())),
+	}
+	for _, image := range versions.WorkloadImages() {
+		all["images."+image.Name] = text(cmp.Or(d.bindings.Images[image.Name], image.Repository()+image.Release))
 	}
 	for i, node := range d.bindings.Nodes {
 		all["nodes."+WorkerName(i)] = text(node)

@@ -36,6 +36,8 @@ type Step struct {
 	Text string `json:"-"`
 	// Values is what follows the verb, in one line.
 	Values string `json:"-"`
+	// Images names the workload images that it uses.
+	Images []string `json:"-"`
 	// Origin is what the author wrote. It is set only in an Editable.
 	Origin *yaml.Node `json:"-"`
 }
@@ -92,6 +94,7 @@ func (s *Step) check(d *decoder, node *yaml.Node) {
 	_, value := yamlfile.Entry(node, s.Verb)
 	s.At = Place{File: d.file, Line: node.Line}
 	s.Values = oneLine(value)
+	s.Images = findImages(s.Args, value)
 	s.Text = cmp.Or(s.Note, s.Args.Verb().Text, s.Verb+" "+s.Values)
 	if s.For > 0 && s.Note == "" {
 		s.Text += fmt.Sprintf(" for %s", time.Duration(s.For))

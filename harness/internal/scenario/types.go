@@ -117,6 +117,8 @@ type KindLab struct {
 	Exclusive bool `json:"exclusive,omitempty"`
 	// Labels for each worker, by its name in the scenario.
 	Labels map[string]map[string]string `json:"labels,omitempty"`
+	// Components that the lab installs beside those that every lab has.
+	Components []OptionalComponent `json:"components,omitempty"`
 	// Releases such as v0.19.1, and images of your own to run with those releases' manifests. `--set kueue=...` and the like override them.
 	Versions versions.Set `json:"versions,omitempty"`
 	// Checkouts are the folders of source that --set gave, by component. A file names only their images, in Versions.
@@ -210,6 +212,8 @@ type Variant struct {
 	Params  Params   `json:"params,omitempty"`
 	When    []Step   `json:"when,omitempty"`
 	Symptom *Symptom `json:"symptom,omitempty"`
+	// It runs only if `--arm` names it, or with `--all`, and so do its remedies. This is for an arm that is slow, or needs an image that takes long to build.
+	OnRequest bool `json:"onRequest,omitempty"`
 	Expectations
 	// Remedies to try on this variant.
 	Remedies []Remedy `json:"remedies,omitempty"`

@@ -65,6 +65,8 @@ func (a *armRecord) add(e history.Entry) {
 		if a.acted.IsZero() {
 			a.acted = e.Time
 		}
+	case e.Figure != nil:
+		a.Figures = append(a.Figures, *e.Figure)
 	case e.Refusal != "":
 		a.Refusals = append(a.Refusals, e.Refusal)
 	case e.Outcome != nil:

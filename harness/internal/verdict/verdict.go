@@ -55,13 +55,14 @@ func seconds(from, to time.Time) float64 { return max(0, math.Round(to.Sub(from)
 
 func judgeScenario(name string, plan *history.Planned, entries []history.Entry) reports.Scenario {
 	s := reports.Scenario{Name: cmp.Or(plan.Name, name), Folder: name, Matrix: plan.Matrix, Repeat: plan.Repeat, Unaffected: plan.Unaffected,
-		Summary: plan.Summary, File: plan.File, Params: plan.Params, Versions: map[string]string{},
+		Summary: plan.Summary, File: plan.File, Params: plan.Params, Versions: map[string]string{}, Images: map[string]string{},
 		Thresholds: plan.Thresholds, StandIns: plan.StandIns, Without: plan.Without, TimeScale: plan.TimeScale, Arms: []reports.Arm{}}
 	maps.Copy(s.Versions, plan.Versions)
 	var verdicts []reports.Verdict
 	for _, e := range where(entries, func(e history.Entry) bool { return e.Arm == "" }) {
 		if e.Lab != nil {
-			s.Images, s.Timers = e.Lab.Images, e.Lab.Timers
+			s.Timers = e.Lab.Timers
+			maps.Copy(s.Images, e.Lab.Images)
 			maps.Copy(s.Versions, e.Lab.Versions)
 		}
 		if e.Trouble != "" {

@@ -60,7 +60,7 @@ func (b *bench) cacheImages(ctx context.Context, names ...string) (docs []*scena
 		} else {
 			_, manifestErr := b.store.Manifests(ctx, doc.Spec.Lab.Kind.Versions)
 			_, imageErr := b.store.Get(ctx, doc.Spec.Lab.Kind.Versions)
-			err = errors.Join(manifestErr, imageErr)
+			err = errors.Join(manifestErr, imageErr, b.cacheWorkloadImages(ctx, doc))
 		}
 		if err != nil {
 			return nil, err
@@ -68,6 +68,17 @@ func (b *bench) cacheImages(ctx context.Context, names ...string) (docs []*scena
 		docs = append(docs, doc)
 	}
 	return docs, nil
+}
+
+func (b *bench) cacheWorkloadImages(ctx context.Context, doc *scenario.Document) error {
+	for _, arm := range doc.Arms {
+		for _, wanted := range arm.Images() {
+			if _, err := b.store.Workload(ctx, wanted); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }
 
 func (b *bench) wedge(args ...string) command.Command {

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"time"
 
@@ -60,6 +61,7 @@ func (b *bench) fuse(ctx context.Context) error {
 	if err := errors.Join(err, b.wedge("lab", "down").Do(ctx)); err != nil {
 		return err
 	}
+	docs[0].Arms = slices.DeleteFunc(docs[0].Arms, func(arm scenario.Arm) bool { return arm.OnRequest }) // as the measured run does
 	baseline, err := timed(ctx, b.armByArm("fuse-baseline", docs[0])...)
 	if err == nil {
 		printRatio(fuseScenario+" on a warm lab", measured, baseline, 0.25)

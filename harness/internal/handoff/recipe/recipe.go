@@ -213,7 +213,7 @@ func (w *writer) addStep(step takenStep, last bool) {
 		}
 		return
 	}
-	if len(step.effects) == 0 && (innerSteps(step.declared) != nil || step.declared.Verb == "remember") {
+	if len(step.effects) == 0 && (innerSteps(step.declared) != nil || step.declared.Verb == "remember" || step.declared.Verb == "measure") {
 		return
 	}
 	if len(step.effects) == 0 {

@@ -57,6 +57,10 @@ func (w *writer) createCluster(kind *scenario.KindLab) Step {
 		installed = append(installed, "JobSet")
 		lines = append(lines, install("jobset", kind.Versions["jobset"])...)
 	}
+	for _, name := range kind.Components {
+		installed = append(installed, versions.Title(string(name)))
+		lines = append(lines, install(string(name), kind.Versions[string(name)])...)
+	}
 	if w.needs("kueue") {
 		installed = append(installed, "Kueue")
 		lines = append(lines, install("kueue", kind.Versions["kueue"])...)
@@ -69,6 +73,10 @@ func (w *writer) createCluster(kind *scenario.KindLab) Step {
 	for _, image := range kind.Images {
 		lines = append(lines, "kind load docker-image "+quote(image))
 		w.noteChange("The image " + image + " is the reporter's own. It is not public, and is not attached.")
+	}
+	for _, image := range w.arm.Images() {
+		w.noteChange(fmt.Sprintf("The image %s%s is Debian 13 with %s %s, as Wedge builds it. It is not public; put one of your own in its place.",
+			versions.BuiltDomain, image.Name, versions.Title(image.Name), image.Release))
 	}
 	for _, c := range versions.Components() {
 		image := kind.Versions.Image(c.Name)

@@ -2,6 +2,7 @@ package repro
 
 import (
 	"os"
+	"strings"
 
 	"github.com/wedge/wedge/harness/internal/lab/images"
 	"github.com/wedge/wedge/harness/internal/scenario"
@@ -26,13 +27,18 @@ func rolesIn(lab scenario.Lab) []role {
 		return []role{{scheduler, "HOST_IMAGE", images.Debian}}
 	}
 	official := images.Official(lab.Kind.Versions)
-	return []role{
+	roles := []role{
 		{"node", "NODE_IMAGE", official.Node.Name},
 		{"kueue", "KUEUE_IMAGE", official.Components["kueue"].Name},
 		{"jobset", "JOBSET_IMAGE", official.Components["jobset"].Name},
 		{"devicePlugin", "PLUGIN_IMAGE", official.Components["devicePlugin"].Name},
 		{"tools", "DEBIAN_IMAGE", images.Debian},
 	}
+	for _, component := range lab.Kind.Components {
+		name := string(component)
+		roles = append(roles, role{name, strings.ToUpper(name) + "_IMAGE", official.Components[name].Name})
+	}
+	return roles
 }
 
 func substitutes(doc *scenario.Document, recorded reports.Result) (all []images.Substitute) {
@@ -54,7 +60,7 @@ func ranWithVersionsOf(s reports.Scenario, doc *scenario.Document) bool {
 	if doc.Spec.Lab.Kind == nil {
 		return true
 	}
-	for component, version := range doc.Spec.Lab.Kind.Versions.Values() {
+	for component, version := range doc.Spec.Lab.Kind.Versions.OfCluster() {
 		if s.Versions[component] != version {
 			return false
 		}

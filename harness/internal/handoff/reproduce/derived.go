@@ -62,9 +62,9 @@ func (d *drafter) noteBatchLab(scheduler string) {
 // noteUnaffected warns where the evidence names a release without the built-in's bug.
 func (d *drafter) noteUnaffected(drafted, builtin *scenario.KindLab) {
 	for _, component := range slices.Sorted(maps.Keys(d.affects)) {
-		if !d.affects[component].Has(drafted.Versions[component]) {
+		if !d.affects[component].Has(drafted.Versions.Release(component)) {
 			d.omit(fmt.Sprintf("the symptom: %s %s lacks this bug, so your incident may have another cause; --set %[1]s=%[3]s shows the known one",
-				component, drafted.Versions[component], builtin.Versions[component]))
+				component, drafted.Versions.Release(component), builtin.Versions.Release(component)))
 		}
 	}
 }

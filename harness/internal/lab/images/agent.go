@@ -93,14 +93,7 @@ func (s *Store) tools(ctx context.Context, debian Image, agentDir string) (Image
 		title: "the workloads' image",
 		built: builtName("tools", "trixie", docker.ImageID(ctx, debian.Name), filepath.Base(agentDir), script),
 		build: func(ctx context.Context, name string) error {
-			return derive(ctx, name, func(container string) error {
-				if err := addPackages(ctx, container, debian, "fuse3", "bindfs"); err != nil {
-					return err
-				}
-				copyIn := docker.Command("cp", "-", container+":/")
-				copyIn.Stdin = stream(added.write)
-				return copyIn.Do(ctx)
-			}, `CMD ["bash"]`)
+			return extend(ctx, name, debian, []string{"fuse3", "bindfs"}, added)
 		},
 	}
 	return Image{Name: r.built, Source: debian.Source}, s.once(ctx, r)

@@ -129,7 +129,7 @@ func Open(source Source, log *progress.Log) (*Store, error) {
 func (s *Store) Get(ctx context.Context, v versions.Set) (Set, error) {
 	var set Set
 	var debian Image
-	components := versions.Components()
+	components := v.Components()
 	images := make([]Image, len(components))
 	group, groupCtx := errgroup.WithContext(ctx)
 	group.Go(func() (err error) {
@@ -187,7 +187,7 @@ func (s *Store) get(ctx context.Context, r recipe) (Image, error) {
 func Official(v versions.Set) Set {
 	var s Store
 	set := Set{Node: Image{Name: s.nodeRecipe(v[versions.Kubernetes]).official}, Components: map[string]Image{}}
-	for _, c := range versions.Components() {
+	for _, c := range v.Components() {
 		set.Components[c.Name] = Image{Name: s.releaseRecipe(c, v[c.Name]).official}
 	}
 	return set

@@ -18,7 +18,7 @@ type Manifests map[string][]byte
 // Manifests renders them from each release's Go module. Those of a checkout were rendered when it was built.
 func (s *Store) Manifests(ctx context.Context, v versions.Set) (Manifests, error) {
 	all := Manifests{}
-	for _, c := range versions.Components() {
+	for _, c := range v.Components() {
 		text, err := s.manifestsOf(ctx, c, v)
 		if err != nil {
 			return nil, err

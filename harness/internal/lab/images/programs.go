@@ -66,14 +66,19 @@ func (s *Store) releaseRecipe(c versions.Component, version string) recipe {
 }
 
 func (s *Store) buildRelease(ctx context.Context, c versions.Component, version, name, dir string) error {
-	if err := scratchModule(ctx, dir, c.Module+"@"+version, c.Module+c.Main); err != nil {
-		return err
-	}
 	program := filepath.Join(dir, "program")
-	if err := compileComponent(ctx, c, dir, program, "-mod=mod"); err != nil {
+	if err := compileRelease(ctx, c, version, dir, program); err != nil {
 		return err
 	}
 	return s.loadProgram(ctx, c, program, name)
+}
+
+// compileRelease works in the empty folder dir.
+func compileRelease(ctx context.Context, c versions.Component, version, dir, program string) error {
+	if err := scratchModule(ctx, dir, c.Module+"@"+version, c.Module+c.Main); err != nil {
+		return err
+	}
+	return compileComponent(ctx, c, dir, program, "-mod=mod")
 }
 
 func compileComponent(ctx context.Context, c versions.Component, module, program string, flags ...string) error {

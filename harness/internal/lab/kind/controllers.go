@@ -19,7 +19,6 @@ import (
 
 	"github.com/wedge/wedge/harness/internal/collect/kube"
 	"github.com/wedge/wedge/harness/internal/lab"
-	"github.com/wedge/wedge/harness/internal/scenario/versions"
 	"github.com/wedge/wedge/harness/internal/util/timescale"
 )
 
@@ -41,7 +40,7 @@ func (l *Lab) controller(component string, settings lab.KueueSettings) controlle
 
 // installComponents does not wait for their pods, which get a network only later.
 func (l *Lab) installComponents(ctx context.Context) error {
-	for _, c := range versions.Components() {
+	for _, c := range l.Versions.Components() {
 		objects, err := l.controller(c.Name, lab.KueueSettings{}).objects()
 		if err == nil {
 			err = l.install(ctx, objects, c.Namespace)
@@ -152,6 +151,7 @@ func (c controller) shrink(d *appsv1.Deployment) error {
 	}
 	// New settings make a new pod, and with no leader election two must never overlap.
 	d.Spec.Template.Annotations = map[string]string{"settings": string(c.settings.Config)}
+	d.Spec.Replicas = new(int32(1))
 	d.Spec.Strategy = appsv1.DeploymentStrategy{Type: appsv1.RecreateDeploymentStrategyType}
 	return json.Unmarshal([]byte("{"+onControlPlane+"}"), pod)
 }

@@ -14,7 +14,6 @@ import (
 	"github.com/wedge/wedge/harness/internal/agent/nodeops"
 	"github.com/wedge/wedge/harness/internal/collect/kube"
 	"github.com/wedge/wedge/harness/internal/lab/docker"
-	"github.com/wedge/wedge/harness/internal/scenario/versions"
 	"github.com/wedge/wedge/harness/internal/util/await"
 )
 
@@ -74,7 +73,7 @@ func (l *Lab) archives(ctx context.Context) (forControlPlane, forWorkers []strin
 		return nil, nil, err
 	}
 	forWorkers = []string{tools}
-	for _, c := range versions.Components() {
+	for _, c := range l.Versions.Components() {
 		archive, err := l.store.Archive(ctx, l.Images.Components[c.Name])
 		if err != nil {
 			return nil, nil, err

@@ -42,6 +42,8 @@ type Spec struct {
 	Additions Additions
 	// Images are the user's own, for every node.
 	Images []string
+	// WorkloadImages are those that any of the run's arms uses.
+	WorkloadImages []versions.ImageRelease
 	// A new lab gets Workers; a warm one will do if it has FewestWorkers.
 	Workers, FewestWorkers int
 	// Keep leaves the lab running afterwards.
@@ -52,7 +54,7 @@ type Spec struct {
 
 // SpecOf is the cluster that a scenario wants, but for its size and where its images come from.
 func SpecOf(wanted *scenario.KindLab) Spec {
-	spec := Spec{Versions: wanted.Versions, Checkouts: wanted.Checkouts, Images: slices.Clone(wanted.Images), FewestWorkers: int(wanted.Workers)}
+	spec := Spec{Versions: wanted.Versions.OfCluster(), Checkouts: wanted.Checkouts, Images: slices.Clone(wanted.Images), FewestWorkers: int(wanted.Workers)}
 	if wanted.Config != nil {
 		spec.Additions.Kind = wanted.Config.Cluster
 	}
@@ -74,6 +76,8 @@ type Lab struct {
 	log       *progress.Log
 	pool      *pool
 	saving    sync.Mutex
+
+	workloadImages map[versions.ImageRelease]workloadImage
 }
 
 // Open returns a warm lab that fits, or else starts one. It first removes any that a killed run left.
@@ -103,6 +107,9 @@ func Open(ctx context.Context, spec Spec, log *progress.Log) (*Lab, error) {
 		if _, err := l.store.Own(ctx, name); err != nil {
 			return nil, err
 		}
+	}
+	if err := l.makeWorkloadImages(ctx, spec.WorkloadImages); err != nil {
+		return nil, err
 	}
 	if err := l.reuse(ctx, spec, set); err != nil {
 		return nil, err

@@ -26,7 +26,7 @@ func (l *Lab) awaitReady(ctx context.Context) error {
 	if err := await.Until(ctx, startTime, "the workers' GPUs", l.checkWorkers); err != nil {
 		return err
 	}
-	for _, c := range versions.Components() {
+	for _, c := range l.Versions.Components() {
 		if c.DaemonSet == "" {
 			continue
 		}
@@ -40,7 +40,7 @@ func (l *Lab) awaitReady(ctx context.Context) error {
 // awaitControllers waits for the components that run on the control plane.
 func (l *Lab) awaitControllers(ctx context.Context) error {
 	// The last goes first, since its webhook may judge the objects of those before it, and should get the blame if it is down.
-	for _, c := range slices.Backward(versions.Components()) {
+	for _, c := range slices.Backward(l.Versions.Components()) {
 		if c.Deployment == "" {
 			continue
 		}

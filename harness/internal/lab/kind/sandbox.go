@@ -37,6 +37,8 @@ type Sandbox struct {
 	// borrowed is every worker of the lab, if the arm has it to itself.
 	borrowed  []*lab.Container
 	exclusive bool
+	// images are those that the arm's pods use, beside the tools.
+	images []versions.ImageRelease
 
 	started   time.Time
 	gpus      nodeops.GPUs
@@ -48,11 +50,11 @@ type Sandbox struct {
 
 // Reserve waits until enough workers are free.
 func (l *Lab) Reserve(ctx context.Context, arm scenario.Arm) (lab.Sandbox, error) {
-	return l.Lend(ctx, int(arm.Lab.Kind.Workers), arm.Exclusive())
+	return l.Lend(ctx, int(arm.Lab.Kind.Workers), arm.Exclusive(), arm.Images()...)
 }
 
 // Lend is Reserve for a caller with no scenario. An exclusive sandbox keeps all others out.
-func (l *Lab) Lend(ctx context.Context, workers int, exclusive bool) (lab.Sandbox, error) {
+func (l *Lab) Lend(ctx context.Context, workers int, exclusive bool, images ...versions.ImageRelease) (lab.Sandbox, error) {
 	count := workers
 	if exclusive {
 		count = max(workers, l.Workers)
@@ -61,7 +63,7 @@ func (l *Lab) Lend(ctx context.Context, workers int, exclusive bool) (lab.Sandbo
 	if err != nil {
 		return nil, err
 	}
-	return &Sandbox{cluster: l, id: lab.RandomName("team-"), workers: borrowed[:workers], borrowed: borrowed, exclusive: exclusive}, nil
+	return &Sandbox{cluster: l, id: lab.RandomName("team-"), workers: borrowed[:workers], borrowed: borrowed, exclusive: exclusive, images: images}, nil
 }
 
 func (s *Sandbox) Cluster() lab.Cluster { return s }
@@ -90,15 +92,24 @@ func (s *Sandbox) worker(name string) (*lab.Container, error) {
 }
 
 func (s *Sandbox) Describe() history.Lab {
-	return history.Lab{Timers: Timers(), Images: s.cluster.Images.Names()}
+	described := history.Lab{Timers: Timers(), Images: s.cluster.Images.Names(), Versions: map[string]string{}}
+	maps.Copy(described.Images, s.workloadImageNames())
+	for _, image := range s.images {
+		described.Versions[image.Name] = image.Release
+	}
+	return described
 }
 
-// Start makes the namespace.
+// Start loads the arm's images, and makes the namespace.
 func (s *Sandbox) Start(ctx context.Context) (scenario.Bindings, error) {
+	if err := s.loadWorkloadImages(ctx); err != nil {
+		return scenario.Bindings{}, err
+	}
 	s.started = time.Now()
 	s.namespace = sandboxNamespace(s.id)
 	bindings := scenario.Bindings{ID: s.id, Nodes: s.nodeNames(), ToolsImage: s.cluster.Images.Tools.Name, Version: s.cluster.Versions[versions.Kubernetes]}
 	bindings.DevicePluginImage = s.cluster.Images.Components["devicePlugin"].Name
+	bindings.Images = s.workloadImageNames()
 	return bindings, s.API().Create(ctx, s.namespace)
 }
 

@@ -8,13 +8,15 @@ import (
 	"sigs.k8s.io/yaml"
 )
 
-// A Component is a real program that every kind lab runs. Each is an entry of components.yaml.
+// A Component is a real program that a kind lab installs. Each is an entry of components.yaml.
 type Component struct {
 	// Name is what scenarios, --set and reports call it, and Title is for sentences.
 	Name  string `json:"name"`
 	Title string `json:"title"`
 	// Release is the default.
 	Release string `json:"release"`
+	// Optional is set if only a lab that lists it under `components` has it.
+	Optional bool `json:"optional"`
 
 	// Image is the repository of the official images, whose tags are the releases.
 	Image string `json:"image"`
@@ -50,6 +52,11 @@ var components = sync.OnceValue(func() (all []Component) {
 
 // Components lists them in the order in which they are installed.
 func Components() []Component { return slices.Clone(components()) }
+
+// Components lists those of a lab with these versions, in the same order.
+func (s Set) Components() []Component {
+	return slices.DeleteFunc(Components(), func(c Component) bool { return c.Optional && s[c.Name] == "" })
+}
 
 // ComponentNamed finds one by its name, such as kueue, or by that of its Deployment.
 func ComponentNamed(name string) (Component, bool) {

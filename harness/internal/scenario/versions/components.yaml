@@ -1,4 +1,4 @@
-# The components of every kind lab, in the order in which they are installed.
+# The components of a kind lab, in the order in which they are installed.
 # components.go explains the keys.
 
 - name: devicePlugin
@@ -13,7 +13,7 @@
   namespace: kube-system
   daemonSet: nvidia-device-plugin
 
-# JobSet goes before Kueue, which looks for its CRD.
+# JobSet and LeaderWorkerSet go before Kueue, which looks for their CRDs.
 - name: jobset
   title: JobSet
   release: v0.12.0
@@ -37,6 +37,27 @@
                 spec:
                   restartPolicy: Never
                   containers: [{name: probe, image: probe}]
+
+- name: lws
+  title: LeaderWorkerSet
+  optional: true
+  release: v0.10.0
+  image: registry.k8s.io/lws/lws
+  module: sigs.k8s.io/lws
+  main: /cmd
+  executable: /manager
+  kustomize: config/default
+  namespace: lws-system
+  deployment: lws-controller-manager
+  accepts: |
+    apiVersion: leaderworkerset.x-k8s.io/v1
+    kind: LeaderWorkerSet
+    metadata: {name: probe, namespace: default}
+    spec:
+      leaderWorkerTemplate:
+        workerTemplate:
+          spec:
+            containers: [{name: probe, image: probe}]
 
 - name: kueue
   title: Kueue

@@ -2,6 +2,7 @@
 package versions
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -16,20 +17,48 @@ const (
 )
 
 // A Set has a release, such as v1.2.3, under the name of Kubernetes and of each component.
+// A workload image is in it only if its release was chosen.
 // Under a key such as kueueImage, it may have an image to run in place of that release's.
 type Set map[string]string
 
-// Default is what a scenario gets where it names no release.
+// Default is what a scenario gets where it names no release, and nothing optional.
 func Default() Set {
 	set := Set{Kubernetes: defaultKubernetes}
 	for _, c := range components() {
-		set[c.Name] = c.Release
+		if !c.Optional {
+			set[c.Name] = c.Release
+		}
 	}
 	return set
 }
 
-// Names lists what has a release: Kubernetes and the components.
-func Names() []string { return slices.Sorted(maps.Keys(Default())) }
+// Names lists what has a release: Kubernetes, the components and the workload images.
+func Names() []string {
+	names := []string{Kubernetes}
+	for _, c := range components() {
+		names = append(names, c.Name)
+	}
+	for _, image := range workloadImages() {
+		names = append(names, image.Name)
+	}
+	slices.Sort(names)
+	return names
+}
+
+// Release is the one under that name, or else a workload image's default.
+func (s Set) Release(name string) string {
+	image, _ := WorkloadImageNamed(name)
+	return cmp.Or(s[name], image.Release)
+}
+
+// OfCluster leaves out the workload images, any release of which can run in the same cluster.
+func (s Set) OfCluster() Set {
+	cluster := s.Values()
+	for _, image := range workloadImages() {
+		delete(cluster, image.Name)
+	}
+	return cluster
+}
 
 // FixedKeys lists all that a Set may hold.
 func (Set) FixedKeys() []string {
@@ -80,9 +109,12 @@ func (s Set) Values() map[string]string {
 func Title(key string) string {
 	name, isImage := strings.CutSuffix(key, imageSuffix)
 	c, known := ComponentNamed(name)
+	workload, isWorkload := WorkloadImageNamed(key)
 	switch {
 	case key == Kubernetes:
 		return "Kubernetes"
+	case isWorkload:
+		return workload.Title
 	case !known:
 		return key
 	case isImage:

@@ -3,6 +3,8 @@ package versions
 import (
 	"io/fs"
 	"maps"
+	"regexp"
+	"slices"
 	"testing"
 	"testing/fstest"
 
@@ -62,5 +64,36 @@ func TestACheckoutsHashFollowsWhatIsBuilt(t *testing.T) {
 		if changed := hashWith(name) != before; changed != counts {
 			t.Errorf("%s changes the hash: %t", name, changed)
 		}
+	}
+}
+
+func TestEveryWorkloadImageIsComplete(t *testing.T) {
+	for _, image := range WorkloadImages() {
+		if image.Title == "" || image.Release == "" || (image.Module == "") != (image.Executable == "") {
+			t.Errorf("%s needs a title and a release, and both or neither of module and executable", image.Name)
+		}
+		if _, isComponent := ComponentNamed(image.Name); isComponent || !regexp.MustCompile(`^[a-z]+$`).MatchString(image.Name) {
+			t.Errorf("%q must be a lower-case word that no component has", image.Name)
+		}
+		for _, source := range image.Files {
+			if _, err := fs.Stat(fixtures.Files, source); err != nil {
+				t.Error(err)
+			}
+		}
+	}
+}
+
+func TestALabHasAnOptionalComponentOnlyWithItsRelease(t *testing.T) {
+	names := func(set Set) (all []string) {
+		for _, c := range set.Components() {
+			all = append(all, c.Name)
+		}
+		return all
+	}
+	if got := names(Default()); !slices.Equal(got, []string{"devicePlugin", "jobset", "kueue"}) {
+		t.Errorf("by default: %v", got)
+	}
+	if got := names(Set{"lws": "v0.10.0"}.Over(Default())); !slices.Equal(got, []string{"devicePlugin", "jobset", "lws", "kueue"}) {
+		t.Errorf("with lws: %v", got)
 	}
 }

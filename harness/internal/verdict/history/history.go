@@ -55,6 +55,8 @@ type Entry struct {
 	Action  string         `json:"action,omitempty"`
 	Outcome *Outcome       `json:"outcome,omitempty"`
 	Check   *reports.Check `json:"check,omitempty"`
+	// Figure is what a `measure` step found.
+	Figure *reports.Figure `json:"figure,omitempty"`
 	// Timeless goes with a check that a slower host would not have changed.
 	Timeless bool `json:"timeless,omitempty"`
 	// Trouble is why an arm, or with no arm a whole scenario, cannot be judged.
