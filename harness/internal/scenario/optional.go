@@ -29,8 +29,7 @@ func (OptionalComponent) Choices() (string, []string) {
 func (l *KindLab) defaultVersions() versions.Set {
 	set := versions.Default()
 	for _, name := range l.Components {
-		c, _ := versions.ComponentNamed(string(name)) // it is one of the Choices
-		set[c.Name] = c.Release
+		set[string(name)] = versions.DefaultRelease(string(name))
 	}
 	return set
 }

@@ -99,7 +99,7 @@ func withoutBug(spec scenario.Spec) versions.Set {
 			continue
 		}
 		bounds := releaseInRange.FindAllString(affected.String(), -1)
-		for _, release := range slices.Concat([]string{versions.Default()[component]}, bounds) {
+		for _, release := range slices.Concat([]string{versions.DefaultRelease(component)}, bounds) {
 			if !affected.Has(release) {
 				return versions.Set{component: release}.Over(spec.Lab.Kind.Versions)
 			}

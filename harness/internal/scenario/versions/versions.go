@@ -45,11 +45,15 @@ func Names() []string {
 	return names
 }
 
-// Release is the one under that name, or else a workload image's default.
-func (s Set) Release(name string) string {
+// DefaultRelease is that of any of the Names, whether or not it is optional.
+func DefaultRelease(name string) string {
+	component, _ := ComponentNamed(name)
 	image, _ := WorkloadImageNamed(name)
-	return cmp.Or(s[name], image.Release)
+	return cmp.Or(Default()[name], component.Release, image.Release)
 }
+
+// Release is the one under that name, or else the default.
+func (s Set) Release(name string) string { return cmp.Or(s[name], DefaultRelease(name)) }
 
 // OfCluster leaves out the workload images, any release of which can run in the same cluster.
 func (s Set) OfCluster() Set {

@@ -97,3 +97,11 @@ func TestALabHasAnOptionalComponentOnlyWithItsRelease(t *testing.T) {
 		t.Errorf("with lws: %v", got)
 	}
 }
+
+func TestEveryNameHasADefaultRelease(t *testing.T) {
+	for _, name := range Names() {
+		if DefaultRelease(name) == "" {
+			t.Errorf("%s has none", name)
+		}
+	}
+}
