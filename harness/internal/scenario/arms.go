@@ -136,6 +136,7 @@ func (s *Spec) arms() []Arm {
 		variant.Name = string(v.Name)
 		variant.Summary = v.Summary
 		variant.Params = v.Params
+		variant.Given = given(v.Given, s.Given)
 		variant.When = given(v.When, s.When)
 		variant.Symptom = *cmp.Or(v.Symptom, &s.Symptom)
 		variant.Fault = variant.Name

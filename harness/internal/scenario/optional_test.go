@@ -96,3 +96,11 @@ func TestAParameterMayHaveTheNameOfAnOptionalPart(t *testing.T) {
 		t.Errorf("got %q", got)
 	}
 }
+
+func TestAVariantsOwnSetUpIsNoOtherArms(t *testing.T) {
+	doc, err := parseOptional("params: {real: true}}", `given: [{apply: "builtin:workloads/torch-jobset.yaml"}]}`)
+	must(t, err)
+	if got := fmt.Sprint(doc.Arms[1].Images(), doc.Arms[2].Images()); got != "[] [{pytorch v2.6.0}]" {
+		t.Errorf("the fault arm and the variant need %s", got)
+	}
+}

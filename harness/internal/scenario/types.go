@@ -55,7 +55,7 @@ type Spec struct {
 	Let Lets `json:"let,omitempty"`
 	// The detectors' thresholds in this lab.
 	Thresholds Thresholds `json:"thresholds,omitempty"`
-	// Set-up, the same in every arm.
+	// Set-up, the same in every arm but a variant that has its own.
 	Given []Step `json:"given,omitempty"`
 	// What happens then. The control arm leaves out the steps marked `cause`.
 	When []Step `json:"when"`
@@ -205,11 +205,12 @@ type Control struct {
 	Then []Step `json:"then,omitempty"`
 }
 
-// A Variant is another fault arm. Each of when, symptom, findings, allow and then that it gives replaces the scenario's.
+// A Variant is another fault arm. Each of given, when, symptom, findings, allow and then that it gives replaces the scenario's.
 type Variant struct {
 	Name    Name     `json:"name"`
 	Summary string   `json:"summary,omitempty"`
 	Params  Params   `json:"params,omitempty"`
+	Given   []Step   `json:"given,omitempty"`
 	When    []Step   `json:"when,omitempty"`
 	Symptom *Symptom `json:"symptom,omitempty"`
 	// It runs only if `--arm` names it, or with `--all`, and so do its remedies. This is for an arm that is slow, or needs an image that takes long to build.
