@@ -80,6 +80,8 @@ var _ = Describe("--images pull, from a registry on loopback", nightlyOnce, Orde
 		for _, part := range []string{"node", "kueue", "jobset", "devicePlugin"} {
 			Expect(pulled[part]).To(HavePrefix(address + "/"))
 		}
+		Expect(docker("run", "--rm", "--network", "none", "--entrypoint", "containerd", pulled["node"], "--version")).
+			To(ContainSubstring(" v2."), "what is served has the containerd that users run")
 	})
 
 	It("does not build what the registry lacks", func() {

@@ -50,9 +50,10 @@ func gather(ctx context.Context, from, dir string) error {
 	}
 	names, folders := store.Used()
 	for _, folder := range folders {
-		// Only a build reads a root file system.
-		if err == nil && !strings.HasPrefix(filepath.Base(folder), "root-") {
-			err = os.CopyFS(filepath.Join(dir, "cache", filepath.Base(folder)), os.DirFS(folder))
+		// Only a build reads a root file system, or containerd's programs.
+		name := filepath.Base(folder)
+		if err == nil && !strings.HasPrefix(name, "root-") && !strings.HasPrefix(name, "containerd-") {
+			err = os.CopyFS(filepath.Join(dir, "cache", name), os.DirFS(folder))
 		}
 	}
 	if err != nil {

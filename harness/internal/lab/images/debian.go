@@ -16,14 +16,15 @@ import (
 // Debian is the official image under the workloads, Slurm and HTCondor.
 const Debian = "docker.io/library/debian:trixie-slim"
 
-// A rootFS is Debian 13 with some packages added.
+// A rootFS is Debian with some packages added.
 type rootFS struct{ title, packages string }
 
 var (
 	// baseRoot lies under the workloads, the device plugin and the control plane, so a node stores it once.
 	baseRoot = rootFS{"Debian 13", "fuse3,bindfs,iptables,conntrack"}
-	nodeRoot = rootFS{"a node's Debian 13", "systemd,systemd-sysv,dbus,containerd,runc,containernetworking-plugins," +
-		"conntrack,iptables,nftables,iproute2,ethtool,kmod,procps,fuse3"}
+	// nodeRoot has the packages of kind's base image but those for NFS and iSCSI, and Debian's runc and CNI plugins.
+	nodeRoot = rootFS{"a node's Debian 12", "systemd,conntrack,iptables,nftables,iproute2,ethtool,kmod,pigz,fuse-overlayfs," +
+		"e2fsprogs,ca-certificates,curl,jq,procps,runc,containernetworking-plugins"}
 	etcdRoot = rootFS{"etcd", "etcd-server"}
 )
 
@@ -44,11 +45,15 @@ func (s *Store) root(ctx context.Context, r rootFS) (string, error) {
 		if r == etcdRoot {
 			variant = "extract" // the package and its libraries, with nothing set up
 		}
+		suite := "trixie"
+		if r == nodeRoot {
+			suite = "bookworm" // as in the default official image, whose tools and C library are all that Wedge may rely on
+		}
 		return s.log.Do("fetching the packages of "+r.title, func() error {
 			return command.New("mmdebstrap", "--variant="+variant, "--include="+r.packages,
 				"--dpkgopt=path-exclude=/usr/share/doc/*", "--dpkgopt=path-include=/usr/share/doc/*/copyright",
 				"--dpkgopt=path-exclude=/usr/share/man/*", "--dpkgopt=path-exclude=/usr/share/locale/*",
-				"trixie", filepath.Join(dir, "root.tar")).Do(ctx)
+				suite, filepath.Join(dir, "root.tar")).Do(ctx)
 		})
 	})
 	return filepath.Join(dir, "root.tar"), err

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/wedge/wedge/fixtures"
 	"github.com/wedge/wedge/harness/internal/lab/docker"
@@ -36,47 +37,84 @@ func (s *Store) nodeRecipe(version string) recipe {
 		title:    "the node image for Kubernetes " + version,
 		official: "docker.io/kindest/node:" + version,
 		built: builtName("node", version, nodeRoot.packages, baseRoot.packages, coreDNSPackage, etcdTag,
-			contents(fixtures.Files, "images/node"), fixture("images/pause/pause.c")),
+			kindRelease, containerdRelease, containerdTags, contents(fixtures.Files, "images/node"), fixture("images/pause/pause.c")),
 		build: func(ctx context.Context, name string) error {
 			return s.inScratch(name, func(dir string) error { return s.buildNode(ctx, name, version, dir) })
 		},
 	}
 }
 
+// nodeParts are what a node image is made of, besides kind's files.
+type nodeParts struct {
+	// kubernetes and containerd are folders of programs.
+	kubernetes, containerd string
+	// nodeRoot and baseRoot are tar files. The control plane's images lie over the second.
+	nodeRoot, baseRoot string
+}
+
+// gatherNodeParts works side by side, since all but containerd is mostly downloads.
+func (s *Store) gatherNodeParts(ctx context.Context, version, scratch string) (nodeParts, error) {
+	var parts nodeParts
+	group, ctx := errgroup.WithContext(ctx)
+	group.Go(func() (err error) {
+		parts.kubernetes, err = fetchKubernetes(ctx, version, scratch)
+		if err != nil {
+			return err
+		}
+		return s.extractEtcd(ctx, parts.kubernetes)
+	})
+	group.Go(func() (err error) {
+		parts.containerd, err = s.containerd(ctx)
+		return err
+	})
+	group.Go(func() (err error) {
+		parts.nodeRoot, err = s.root(ctx, nodeRoot)
+		return err
+	})
+	group.Go(func() (err error) {
+		parts.baseRoot, err = s.root(ctx, baseRoot)
+		return err
+	})
+	err := group.Wait()
+	return parts, err
+}
+
+// buildNode makes a close replica of kind's node image: kind's own files over Debian, with guard-host ahead of its entrypoint.
 func (s *Store) buildNode(ctx context.Context, name, version, scratch string) error {
-	bin, err := fetchKubernetes(ctx, version, scratch)
+	added, err := kindFiles(ctx)
 	if err != nil {
 		return err
 	}
-	preloaded, pause, err := s.controlPlaneImages(ctx, version, bin)
+	pause, err := pauseImage(added)
 	if err != nil {
 		return err
 	}
-	root, err := s.root(ctx, nodeRoot)
+	parts, err := s.gatherNodeParts(ctx, version, scratch)
 	if err != nil {
 		return err
 	}
-	added := files{
-		"/kind/version":                          {text: version},
-		"/kind/manifests/default-storage.yaml":   {text: fixture("images/node/default-storage.yaml")},
-		"/usr/local/bin/entrypoint":              {text: fixture("images/node/entrypoint.sh")},
-		"/usr/local/bin/delegate-cgroups":        {text: fixture("images/node/delegate-cgroups.sh")},
-		"/etc/systemd/system/containerd.service": {text: fixture("images/node/containerd.service")},
-		"/etc/systemd/system/kubelet.service":    {text: fixture("images/node/kubelet.service")},
-		"/etc/containerd/config.toml":            {text: strings.Replace(fixture("images/node/containerd.toml"), "PAUSE_IMAGE", pause, 1)},
+	preloaded, err := controlPlaneImages(ctx, version, pause, parts)
+	if err != nil {
+		return err
+	}
+	added["/kind/version"] = file{text: version}
+	added["/kind/manifests/default-storage.yaml"] = file{text: fixture("images/node/default-storage.yaml")}
+	added["/usr/local/bin/guard-host"] = file{text: fixture("images/node/guard-host.sh")}
+	for _, program := range containerdPrograms {
+		added["/usr/local/bin/"+program] = file{program: filepath.Join(parts.containerd, program)}
 	}
 	for _, program := range []string{"kubeadm", "kubelet", "kubectl"} {
-		added["/usr/bin/"+program] = file{program: filepath.Join(bin, program)}
+		added["/usr/bin/"+program] = file{program: filepath.Join(parts.kubernetes, program)}
 	}
 	unfinished := name + "-unfinished"
 	config := v1.Config{Env: []string{"container=docker"}, StopSignal: "SIGRTMIN+3", Labels: map[string]string{etcdTagLabel: etcdTag}}
-	if err := load(ctx, unfinished, root, added, config); err != nil {
+	if err := load(ctx, unfinished, parts.nodeRoot, added, config); err != nil {
 		return err
 	}
 	err = derive(ctx, name, func(container string) error {
 		return feed(ctx, docker.Command("run", "--interactive", "--privileged", "--network", "none", "--name", container,
 			unfinished, "bash", "-c", fixture("images/node/finish.sh")), preloaded)
-	}, `ENTRYPOINT ["/usr/local/bin/entrypoint"]`, `CMD [""]`)
+	}, `ENTRYPOINT ["/usr/local/bin/guard-host", "/usr/local/bin/entrypoint"]`, `CMD ["/sbin/init"]`)
 	if err != nil {
 		return err
 	}
@@ -101,37 +139,31 @@ func fetchKubernetes(ctx context.Context, version, scratch string) (string, erro
 	return bin, compile.Do(ctx)
 }
 
-// controlPlaneImages makes each image that kubeadm asks for, under the name that it uses.
-func (s *Store) controlPlaneImages(ctx context.Context, version, bin string) (images map[string]v1.Image, pause string, err error) {
-	names, err := command.New(filepath.Join(bin, "kubeadm"), "config", "images", "list", "--kubernetes-version", version).Run(ctx)
+// controlPlaneImages makes each image that kubeadm asks for, under the name by which it will be looked for.
+func controlPlaneImages(ctx context.Context, version, pause string, parts nodeParts) (map[string]v1.Image, error) {
+	names, err := command.New(filepath.Join(parts.kubernetes, "kubeadm"), "config", "images", "list", "--kubernetes-version", version).Run(ctx)
 	if err != nil {
-		return nil, "", err
+		return nil, err
 	}
-	base, err := s.root(ctx, baseRoot)
-	if err != nil {
-		return nil, "", err
-	}
-	if err := s.extractEtcd(ctx, bin); err != nil {
-		return nil, "", err
-	}
-	images = map[string]v1.Image{}
+	images := map[string]v1.Image{}
 	for name := range strings.FieldsSeq(names) {
 		repository, _, _ := strings.Cut(name, ":")
 		program := filepath.Base(repository)
-		root := base
+		root := parts.baseRoot
 		switch program {
 		case "pause":
-			pause, root = name, ""
+			name = pause
+			root = ""
 		case "etcd":
 			name = repository + ":" + etcdTag
 		}
 		path := "/usr/local/bin/" + program
-		images[name], err = assemble(root, files{path: {program: filepath.Join(bin, program)}}, v1.Config{Entrypoint: []string{path}})
+		images[name], err = assemble(root, files{path: {program: filepath.Join(parts.kubernetes, program)}}, v1.Config{Entrypoint: []string{path}})
 		if err != nil {
-			return nil, "", err
+			return nil, err
 		}
 	}
-	return images, pause, nil
+	return images, nil
 }
 
 func (s *Store) extractEtcd(ctx context.Context, bin string) error {
