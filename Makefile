@@ -5,8 +5,8 @@ IMAGES ?= auto
 # For `make nightly`: a share such as 1/3, and an earlier night's folder or result.json.
 SHARD ?=
 AGAINST ?=
-# For `make bench`: repeats and busy are rows too. TIMES, unless 0, is how often a row repeats.
-ROWS ?= diagnose lab fuse catalogue
+# For `make bench`: repeats, busy and nodes are rows too. TIMES, unless 0, is how often a row repeats.
+ROWS ?= diagnose lab fuse catalogue explore
 TIMES ?= 0
 
 # Only the node agent and the race detector need cgo. Without it, build, lint and the live tests share one cache.

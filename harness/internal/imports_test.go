@@ -28,6 +28,7 @@ var stages = []string{
 	"fault",
 	"report",
 	"run",
+	"explore",
 	"handoff",
 	"cli",
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/wedge/wedge/harness/internal/explore"
 	"github.com/wedge/wedge/harness/internal/scenario"
 )
 
@@ -22,13 +23,6 @@ func completeScenario(*cobra.Command, []string, string) ([]string, cobra.ShellCo
 	return scenario.Catalogue(), cobra.ShellCompDirectiveDefault
 }
 
-func armNames(doc *scenario.Document) (names []string) {
-	for _, arm := range doc.Arms {
-		names = append(names, arm.Name)
-	}
-	return names
-}
-
 func validateCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "validate FILE...", Short: "Check scenarios, and the files that they apply, without a cluster", ValidArgsFunction: completeScenario}
 	strict := cmd.Flags().Bool("strict", false, "refuse checks that cannot fail, where it would only warn of them")
@@ -37,6 +31,10 @@ func validateCommand() *cobra.Command {
 			return errors.New("name the scenario files to check: wedge validate FILE")
 		}
 		for _, file := range files {
+			if explore.IsSpace(file) {
+				problems = errors.Join(problems, validateSpace(cmd, file))
+				continue
+			}
 			doc, err := scenario.Load(file)
 			if err == nil {
 				err = doc.CheckObjects()

@@ -50,7 +50,7 @@ func Main(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 		SilenceUsage: true, SilenceErrors: true,
 		PersistentPreRunE: func(*cobra.Command, []string) error { return timescale.Check() },
 	}
-	root.AddCommand(listCommand(), explainCommand(), validateCommand(), runCommand(), evalCommand(), labCommand(), doctorCommand(),
+	root.AddCommand(listCommand(), explainCommand(), validateCommand(), runCommand(), exploreCommand(), evalCommand(), labCommand(), doctorCommand(),
 		initCommand(), reproduceCommand(), shrinkCommand(), bisectCommand(), bundleCommand(), replayCommand(), reproCommand(), reportCommand(), versionCommand(),
 		diagnoseCommand(), remediateCommand(), unkillableStepCommand(), slurmNodeCommand())
 	completeChoices(root)

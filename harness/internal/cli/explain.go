@@ -79,7 +79,7 @@ func explain(out io.Writer, doc *scenario.Document) {
 		fmt.Fprintf(out, "  where %s = %s\n", name, spec.Let[name].Source)
 	}
 	for _, invariant := range spec.Invariants {
-		fmt.Fprintf(out, "\nInvariant %s\n  %s\n", invariant.Name, invariant.Test().Source)
+		fmt.Fprintf(out, "\nInvariant %s\n  %s\n", invariant.Name, cmp.Or(invariant.Summary, invariant.Rule().Source))
 	}
 	fmt.Fprintln(out, "\nArms")
 	for _, arm := range doc.Arms {

@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
+	"github.com/wedge/wedge/harness/internal/report/exploration"
 	"github.com/wedge/wedge/harness/internal/report/runfolder"
 	"github.com/wedge/wedge/reports"
 )
@@ -23,7 +24,7 @@ type reportOptions struct {
 func reportCommand() *cobra.Command {
 	options := reportOptions{format: newChoice("text", "json", "markdown")}
 	cmd := &cobra.Command{
-		Use: "report DIR...", Short: "Merge run folders, compare them with an earlier run, or write a run's report again",
+		Use: "report DIR...", Short: "Merge run folders or searches, compare them with an earlier run, or write a run's report again",
 		ValidArgsFunction: cobra.FixedCompletions(nil, cobra.ShellCompDirectiveFilterDirs), RunE: options.run,
 	}
 	cmd.Flags().StringVar(&options.out, "out", "", "write the merged result.json, junit.xml and index.html in this `DIR`")
@@ -36,7 +37,17 @@ func (o *reportOptions) run(cmd *cobra.Command, dirs []string) error {
 	if len(dirs) == 0 {
 		return errors.New("name a run folder, or a folder that holds some")
 	}
+	searches, err := exploration.Find(dirs...)
+	if err != nil {
+		return err
+	}
 	runs, err := runfolder.ReadAll(dirs...)
+	if len(searches) > 0 && err != nil {
+		return o.reportSearches(cmd, searches)
+	}
+	if len(searches) > 0 {
+		fmt.Fprintf(cmd.ErrOrStderr(), "%s has a search, which is left out; name the folders of searches by themselves\n", searches[0].Dir)
+	}
 	if err != nil {
 		return err
 	}

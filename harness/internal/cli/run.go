@@ -37,14 +37,21 @@ func addLabFlags(cmd *cobra.Command) *labFlags {
 
 // load reads scenarios, and gives each the --set values that it has a name for.
 func (f *labFlags) load(names []string) ([]*scenario.Document, error) {
-	if f.workers < 0 || f.workers > scenario.MaxWorkers {
-		return nil, fmt.Errorf("--workers %d: a lab has 1 to %d workers", f.workers, scenario.MaxWorkers)
+	if err := f.checkWorkers(); err != nil {
+		return nil, err
 	}
 	docs, err := loadAll(names)
 	if err != nil {
 		return nil, err
 	}
 	return docs, f.setOn(docs...)
+}
+
+func (f *labFlags) checkWorkers() error {
+	if f.workers < 0 || f.workers > scenario.MaxWorkers {
+		return fmt.Errorf("--workers %d: a lab has 1 to %d workers", f.workers, scenario.MaxWorkers)
+	}
+	return nil
 }
 
 func (f *labFlags) setOn(docs ...*scenario.Document) error {

@@ -92,10 +92,15 @@ func (c *foundController) targetOf(pod *corev1.Pod) target {
 // awaitReplaced returns once the controller is ready, in none of the containers that it had.
 func (c *foundController) awaitReplaced(ctx context.Context) error {
 	old := containerIDs(c.pods)
-	err := await.Until(ctx, controllerTime, c.deployment.Name+" to be back", func(ctx context.Context) error {
+	starting, giveUp := context.WithCancelCause(ctx)
+	defer giveUp(nil)
+	err := await.Until(starting, controllerTime, c.deployment.Name+" to be back", func(ctx context.Context) error {
 		pods, err := c.listOwnPods(ctx)
 		if err != nil {
 			return err
+		}
+		if crashesAtStart(pods, old) {
+			giveUp(&unmet{expected: c.deployment.Name + " to come back", seen: "it crashes each time that it starts"})
 		}
 		remains := slices.ContainsFunc(containerIDs(pods), func(id string) bool { return slices.Contains(old, id) })
 		if remains || !slices.ContainsFunc(pods, func(pod corev1.Pod) bool { return evidence.PodReady(&pod) }) {
@@ -113,6 +118,19 @@ func (c *foundController) awaitReplaced(ctx context.Context) error {
 		c.recordEnd(c.targetOf(&pod))
 	}
 	return nil
+}
+
+// crashesAtStart tells whether kubelet is backing off from a container that is none of the old ones.
+func crashesAtStart(pods []corev1.Pod, old []string) bool {
+	for _, pod := range pods {
+		for _, status := range pod.Status.ContainerStatuses {
+			last := status.LastTerminationState.Terminated
+			if last != nil && status.State.Waiting != nil && !slices.Contains(old, last.ContainerID) && status.RestartCount > 0 {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 func containerIDs(pods []corev1.Pod) (ids []string) {

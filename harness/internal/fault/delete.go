@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/wedge/wedge/harness/internal/lab"
 	"github.com/wedge/wedge/harness/internal/scenario"
 	"github.com/wedge/wedge/harness/internal/verdict/history"
 )
@@ -23,6 +24,8 @@ func init() { register(&Delete{}) }
 type Delete struct {
 	// Such as `configmap/settings`.
 	Object scenario.Object `json:"object,omitempty"`
+	// With object: delete Kueue's Workload for it instead.
+	Workload bool `json:"workload,omitempty"`
 	// A label selector for pods.
 	Pods scenario.Selector `json:"pods,omitempty"`
 	// As kubectl takes it, such as `workloads`. It needs labels or fields.
@@ -32,6 +35,8 @@ type Delete struct {
 	Fields scenario.FieldSelector `json:"fields,omitempty"`
 	// The arm's own unless set. Another gives the arm the whole lab.
 	Namespace scenario.Name `json:"namespace,omitempty"`
+	// With pods or kind: only so many of them, in the order of their names.
+	Count scenario.Count `json:"count,omitempty"`
 	// With no grace period.
 	Force bool `json:"force,omitempty"`
 	// What becomes of its dependents. Background unless set.
@@ -56,6 +61,8 @@ func (d *Delete) Validate(source scenario.Source) {
 		source.Fail("kind", errors.New("say which of them to delete, with `labels` or `fields`"))
 	case given != "kind" && d.Labels != "":
 		source.Fail("labels", errors.New("`labels` goes with `kind`; remove it"))
+	case given != "object" && d.Workload:
+		source.Fail("workload", errors.New("`workload` goes with `object`; remove it"))
 	case given == "object" && d.Fields != "":
 		source.Fail("fields", errors.New("`fields` goes with `pods` or `kind`; remove it"))
 	}
@@ -71,7 +78,7 @@ func (d *Delete) run(ctx context.Context, step *stepRun) error {
 		options = append(options, client.GracePeriodSeconds(0))
 	}
 	for _, object := range objects {
-		if object.GetKind() == "Node" {
+		if object.GetKind() == "Node" && !lab.IsKwokNode(object) {
 			return errors.New("later arms need the node; use killNode to take it away")
 		}
 		// One of several may have gone meanwhile, with its owner or with the others.
@@ -85,7 +92,7 @@ func (d *Delete) run(ctx context.Context, step *stepRun) error {
 
 func (d *Delete) choose(ctx context.Context, step *stepRun) ([]*unstructured.Unstructured, error) {
 	if d.Object != "" {
-		object, err := step.fetch(ctx, d.Namespace, d.Object)
+		object, err := step.fetchItOrWorkload(ctx, d.Namespace, d.Object, d.Workload)
 		return []*unstructured.Unstructured{object}, err
 	}
 	sample, err := step.api().Refer(strings.ToLower(cmp.Or(d.Kind, "pods")), cmp.Or(string(d.Namespace), step.cluster().Namespace()), "")
@@ -106,11 +113,16 @@ func (d *Delete) choose(ctx context.Context, step *stepRun) ([]*unstructured.Uns
 		return nil, fmt.Errorf("%w: no %s matches %q", errNoTarget, strings.ToLower(sample.GetKind()), strings.TrimSpace(fmt.Sprint(d.Pods+d.Labels, " ", d.Fields)))
 	}
 	var objects []*unstructured.Unstructured
-	for _, object := range list.Items {
+	for _, object := range firstOf(list.Items, d.Count) {
 		if err := step.cluster().Claim(ctx, &object); err != nil {
 			return nil, err
 		}
 		objects = append(objects, &object)
 	}
 	return objects, nil
+}
+
+// firstOf returns all the items if count is not set.
+func firstOf[T any](items []T, count scenario.Count) []T {
+	return items[:min(len(items), cmp.Or(int(count), len(items)))]
 }

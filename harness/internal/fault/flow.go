@@ -2,6 +2,7 @@ package fault
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -28,6 +29,8 @@ func (s *stepRun) run(ctx context.Context) error {
 		return s.noteIfMet(s.stays(ctx, args))
 	case *scenario.Pause:
 		return pause(ctx, args.For.Scaled())
+	case *scenario.Rest:
+		return s.rest(ctx, args.For.Scaled())
 	case *scenario.Remember:
 		return s.remember(ctx, *args)
 	case *scenario.Measure:
@@ -50,11 +53,13 @@ func (s *stepRun) runBlock(ctx context.Context, block scenario.Block) error {
 	return s.runInner(ctx, block.Inner())
 }
 
+var errTripped = errors.New("its trigger holds already, and so cannot turn true")
+
 // arm checks that the step's trigger has yet to turn true, and returns a function that waits for that.
 func (s *stepRun) arm(ctx context.Context) (await func() error, err error) {
 	now, holds, err := s.Watch.Until(ctx, 0, 0, watch.Holds(s.Trigger.Until.Expr))
 	if holds {
-		err = fmt.Errorf("its trigger holds already, and so cannot turn true; put the step before those that trip it: %s", s.Trigger.Until.Explain(now.Input))
+		err = fmt.Errorf("%w; put the step before those that trip it: %s", errTripped, s.Trigger.Until.Explain(now.Input))
 	}
 	return func() error {
 		defer s.Watch.Hurry()()

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"regexp"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -61,6 +60,21 @@ func (s *stepRun) fetch(ctx context.Context, namespace scenario.Name, name scena
 	return object, s.cluster().Claim(ctx, object)
 }
 
+func (s *stepRun) fetchItOrWorkload(ctx context.Context, namespace scenario.Name, name scenario.Object, itsWorkload bool) (*unstructured.Unstructured, error) {
+	if !itsWorkload {
+		return s.fetch(ctx, namespace, name)
+	}
+	now, err := s.Watch.Next(ctx)
+	if err != nil {
+		return nil, err
+	}
+	workload := workloadOf(now, name)
+	if workload == nil {
+		return nil, fmt.Errorf("%w: %s has no Workload", errNoTarget, name)
+	}
+	return s.fetch(ctx, "", scenario.Object("workload/"+workload.Name))
+}
+
 // merge sends a JSON merge patch.
 func (s *stepRun) merge(ctx context.Context, object client.Object, patch string) error {
 	if err := s.api().Merge(ctx, object, patch); err != nil {
@@ -74,13 +88,13 @@ func (s *stepRun) merge(ctx context.Context, object client.Object, patch string)
 type Patch struct {
 	// Such as `deployment/server`.
 	Object scenario.Object `json:"object"`
-	Merge  scenario.Raw    `json:"merge"`
+	// Change Kueue's Workload for that object instead.
+	Workload bool         `json:"workload,omitempty"`
+	Merge    scenario.Raw `json:"merge"`
 	// The arm's own unless set. Another gives the arm the whole lab.
 	Namespace scenario.Name `json:"namespace,omitempty"`
 	// Such as `scale` or `status`.
 	Subresource scenario.Name `json:"subresource,omitempty"`
-	// It is no error if the API calls the change invalid or forbidden, as where a release's fix is to refuse it. The report then has the answer.
-	MayBeRefused bool `json:"mayBeRefused,omitempty"`
 }
 
 func (p *Patch) Verb() scenario.Verb {
@@ -88,19 +102,10 @@ func (p *Patch) Verb() scenario.Verb {
 }
 
 func (p *Patch) run(ctx context.Context, step *stepRun) error {
-	object, err := step.fetch(ctx, p.Namespace, p.Object)
+	object, err := step.fetchItOrWorkload(ctx, p.Namespace, p.Object, p.Workload)
 	if err != nil {
 		return err
 	}
-	err = p.send(ctx, step, object)
-	if p.MayBeRefused && (apierrors.IsInvalid(err) || apierrors.IsForbidden(err)) {
-		step.Record(history.Entry{Refusal: "by the API: " + err.Error()})
-		return nil
-	}
-	return err
-}
-
-func (p *Patch) send(ctx context.Context, step *stepRun, object *unstructured.Unstructured) error {
 	if p.Subresource == "" {
 		return step.merge(ctx, object, string(p.Merge.JSON))
 	}

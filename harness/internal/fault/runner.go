@@ -55,9 +55,17 @@ type Runner struct {
 	OnLapse func(error)
 	// IntendLoad, if set, hears that a fault keeps some threads busy until done is called.
 	IntendLoad func(threads int) (done func())
+	// AtRest are the invariants that `rest` judges.
+	AtRest []*watch.Tally
+	// Share, if set, takes a step on the control plane once for all the arms that run together.
+	Share func(ctx context.Context, step func() error) error
 
 	mu   sync.Mutex
 	held []*heldFault
+	// tripped counts the steps whose trigger has turned true, and that have not ended.
+	tripped atomic.Int32
+	// judging keeps two rests from judging at once.
+	judging sync.Mutex
 	// firstCause is when the first step marked `cause` began.
 	firstCause time.Time
 	tookHold   atomic.Bool
@@ -70,6 +78,8 @@ type stepRun struct {
 	phase Phase
 	// cause is set if this step, or one around it, is marked so.
 	cause bool
+	// triggers counts those that this step, and the steps around it, have.
+	triggers int32
 }
 
 // unmet is a condition that was tried, and did not hold.
@@ -90,7 +100,7 @@ func (s *stepRun) runInner(ctx context.Context, steps []scenario.Step) error {
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error {
 		for _, step := range steps {
-			current := &stepRun{Runner: s.Runner, Step: step, phase: s.phase, cause: s.cause || step.Cause}
+			current := &stepRun{Runner: s.Runner, Step: step, phase: s.phase, cause: s.cause || step.Cause, triggers: s.triggers}
 			if step.Trigger == nil {
 				if err := current.take(ctx); err != nil {
 					return err
@@ -99,24 +109,38 @@ func (s *stepRun) runInner(ctx context.Context, steps []scenario.Step) error {
 			}
 			// The steps that follow may be what trips the trigger, so it is armed before them.
 			await, err := current.arm(ctx)
+			if current.skips(err) {
+				continue
+			}
 			if err != nil {
 				return current.conclude(err)
 			}
-			group.Go(func() error {
-				if err := await(); err != nil {
-					return current.conclude(err)
-				}
-				return current.take(ctx)
-			})
+			group.Go(func() error { return current.takeOnceTripped(ctx, await) })
 		}
 		return nil
 	})
 	return group.Wait()
 }
 
+func (s *stepRun) takeOnceTripped(ctx context.Context, await func() error) error {
+	err := await()
+	if s.skips(err) {
+		return nil
+	}
+	if err != nil {
+		return s.conclude(err)
+	}
+	s.triggers++
+	s.tripped.Add(1)
+	defer s.tripped.Add(-1)
+	return s.take(ctx)
+}
+
 func (s *stepRun) take(ctx context.Context) error {
 	s.Record(history.Entry{Step: &history.Step{Phase: string(s.phase), Text: s.Text, At: s.At.String(), Cause: s.Cause}})
 	s.noteCause()
+	s.Watch.NoteStep()
+	defer s.Watch.NoteStep()
 	// Before the step, since one that fails may have done half its work.
 	if len(s.Undo) > 0 {
 		s.holdUntilUndone(ctx)
@@ -125,7 +149,13 @@ func (s *stepRun) take(ctx context.Context) error {
 	if block, isBlock := s.Args.(scenario.Block); isBlock {
 		err = s.runBlock(ctx, block)
 	} else {
-		err = s.conclude(s.run(ctx))
+		err = s.runVerb(ctx)
+	}
+	if s.skips(err) {
+		return s.release(func(held *heldFault) bool { return held.step == s })
+	}
+	if _, isBlock := s.Args.(scenario.Block); !isBlock {
+		err = s.conclude(err)
 	}
 	if err != nil || s.For == 0 {
 		return err
@@ -134,6 +164,32 @@ func (s *stepRun) take(ctx context.Context) error {
 		return err
 	}
 	return s.release(func(held *heldFault) bool { return held.step == s })
+}
+
+func (s *stepRun) runVerb(ctx context.Context) error {
+	if !s.Args.Verb().Exclusive {
+		return s.run(ctx)
+	}
+	ended := s.Watch.Disturb()
+	if s.Args.Verb().Held {
+		s.afterRelease(ctx, s.At.String(), func(context.Context) error { ended(); return nil })
+	} else {
+		defer ended()
+	}
+	if s.Share == nil {
+		return s.run(ctx)
+	}
+	return s.Share(ctx, func() error { return s.run(ctx) })
+}
+
+// skips tells whether the step is optional, and the error one of those that it may meet. It records why.
+func (s *stepRun) skips(err error) bool {
+	_, refused := errors.AsType[*apierrors.StatusError](err)
+	skips := s.Optional && (refused || IsUnmet(err) || errors.Is(err, errTripped))
+	if skips {
+		s.Record(history.Entry{Skipped: &history.Skipped{At: s.At.String(), Why: err.Error()}})
+	}
+	return skips
 }
 
 // conclude records the step as a check, if it is one, and gives an error its place in the file.

@@ -69,7 +69,7 @@ func (m *Managed) setActive(ctx context.Context, step *stepRun, active bool) err
 
 func workloadOf(o *watch.Observation, owner scenario.Object) *kueue.Workload {
 	kind, name := owner.Split()
-	for _, w := range o.Evidence.Workloads {
+	for _, w := range slices.Backward(o.Evidence.Workloads) { // an owner's earlier Workloads may linger, finished
 		isOwner := func(ref metav1.OwnerReference) bool { return strings.EqualFold(ref.Kind, kind) && ref.Name == name }
 		if kind == "workload" && w.Name == name || slices.ContainsFunc(w.OwnerReferences, isOwner) {
 			return w

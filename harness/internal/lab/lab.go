@@ -14,6 +14,7 @@ import (
 	"github.com/wedge/wedge/harness/internal/evidence"
 	"github.com/wedge/wedge/harness/internal/remedy"
 	"github.com/wedge/wedge/harness/internal/scenario"
+	"github.com/wedge/wedge/harness/internal/scenario/condition"
 	"github.com/wedge/wedge/harness/internal/util/timescale"
 	"github.com/wedge/wedge/harness/internal/verdict/history"
 	"github.com/wedge/wedge/reports"
@@ -128,6 +129,8 @@ type Observer interface {
 type Reading struct {
 	Evidence *evidence.Set
 	Objects  evidence.Objects
+	// Controllers, in a kind lab, begins to follow them when it is first called.
+	Controllers func() []condition.Controller
 	// NeverServed lists the kinds of Objects that the API has not had so far.
 	NeverServed []evidence.Kind
 	// AsOf is when the slowest source last answered. Time counts as observed only as this advances.

@@ -22,11 +22,7 @@ func (r *runner) armDir(j *job) string { return filepath.Join(r.Out, j.scenario(
 
 // runArm returns what kept the arm from being judged, if anything.
 func (r *runner) runArm(ctx context.Context, j *job, sandbox lab.Sandbox) error {
-	err := os.MkdirAll(r.armDir(j), 0o755)
-	if err == nil {
-		err = r.conduct(ctx, j, sandbox)
-	}
-	j.progress.update(func(s *armState) { s.ended = true })
+	err := r.conductIn(ctx, j, sandbox)
 	ending := lab.Clean
 	switch {
 	case j.leave, hostFailed(ctx) && sandbox.Cluster() != nil: // on a broken host, sweeping is left to the next run
@@ -37,7 +33,11 @@ func (r *runner) runArm(ctx context.Context, j *job, sandbox lab.Sandbox) error 
 	return errors.Join(err, sandbox.Release(ctx, r.armDir(j), ending))
 }
 
-func (r *runner) conduct(ctx context.Context, j *job, sandbox lab.Sandbox) error {
+func (r *runner) conductIn(ctx context.Context, j *job, sandbox lab.Sandbox) error {
+	defer j.progress.update(func(s *armState) { s.ended = true })
+	if err := os.MkdirAll(r.armDir(j), 0o755); err != nil {
+		return err
+	}
 	bindings, err := sandbox.Start(ctx)
 	if err != nil {
 		return err
@@ -62,6 +62,7 @@ func (r *runner) conduct(ctx context.Context, j *job, sandbox lab.Sandbox) error
 	}
 	defer observer.Stop()
 	x := &experiment{Arm: arm, job: j, dir: r.armDir(j), without: r.Without, Runner: &fault.Runner{Sandbox: sandbox, Record: record, IntendLoad: r.host.IntendLoad}}
+	x.Share = j.share
 	err = x.run(ctx, observer)
 
 	// With --without, the cause of a failure is known.

@@ -29,6 +29,9 @@ type experiment struct {
 	// stepsEnded is set once `when` has, and its faults have been released if the symptom is one at rest.
 	stepsEnded atomic.Bool
 	appeared   history.Appeared
+	tallies    []*watch.Tally
+	// baseline is set once the steps have been taken that the symptom's invariant is judged across.
+	baseline atomic.Pointer[scenario.Baseline]
 }
 
 // run watches the arm from its first step to the undoing of its last fault.
@@ -44,11 +47,7 @@ func (x *experiment) run(ctx context.Context, observer lab.Observer) (err error)
 	for _, own := range x.Detectors {
 		config.Without = append(config.Without, string(own.ID))
 	}
-	for _, invariant := range x.invariantsToKeep() {
-		if invariant.Always != nil {
-			config.Always = append(config.Always, invariant)
-		}
-	}
+	config.Always = x.startTallies()
 	x.Watch = watch.Start(context.WithoutCancel(ctx), config)
 	defer x.Watch.Stop()
 
@@ -65,9 +64,7 @@ func (x *experiment) run(ctx context.Context, observer lab.Observer) (err error)
 	if unserved := x.Watch.CheckKindsExist(); unserved != nil && ctx.Err() == nil {
 		err = unserved
 	}
-	if err == nil {
-		x.Watch.EndInvariants()
-	}
+	x.endInvariants(err == nil)
 	if err == nil || errors.Is(err, fault.ErrFailed) {
 		err = nil
 		x.Record(history.Entry{Ended: true})

@@ -9,6 +9,9 @@ import (
 	"path/filepath"
 	"syscall"
 	"time"
+
+	"github.com/wedge/wedge/harness/internal/report/exploration"
+	"github.com/wedge/wedge/harness/internal/report/runfolder"
 )
 
 const (
@@ -59,9 +62,15 @@ func (o *Options) UseFolder(dir string) (err error) {
 	return nil
 }
 
+// ReleaseFolder is for a caller that does not go on to Run.
+func (o *Options) ReleaseFolder() { _ = o.claim.Close() } // it was only read
+
 // setAside moves an earlier run to earlier/, so that it is neither mixed with the new one nor lost.
 func setAside(dir string, entries []Entry) error {
 	earlier, err := os.Stat(filepath.Join(dir, historyFile))
+	if err != nil {
+		earlier, err = os.Stat(filepath.Join(dir, exploration.File))
+	}
 	if err != nil {
 		return checkWritable(dir)
 	}
@@ -70,6 +79,9 @@ func setAside(dir string, entries []Entry) error {
 		return err
 	}
 	names := []string{historyFile, "result.json", "junit.xml", "report.html", labLogs}
+	if runfolder.Has(dir, exploration.File) {
+		names = append(names, exploration.File, exploration.TrialsFolder, exploration.ViolationsFolder, exploration.NotReplayedFolder)
+	}
 	for _, entry := range entries {
 		names = append(names, entry.Folder())
 	}

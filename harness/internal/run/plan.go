@@ -2,6 +2,7 @@ package run
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -25,6 +26,8 @@ type job struct {
 	comparison *job
 	// leave keeps the arm's state for the user to look at.
 	leave bool
+	// share is set if the arm takes its steps on the control plane together with others.
+	share func(ctx context.Context, step func() error) error
 
 	progress  armProgress
 	sandboxID string

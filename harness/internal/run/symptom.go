@@ -24,10 +24,8 @@ func (x *experiment) expectSymptom(ctx context.Context) (time.Time, error) {
 	if err := x.Run(ctx, "when", x.When); err != nil {
 		return time.Time{}, err
 	}
-	if invariant, named := x.symptomInvariant(); named && invariant.AtRest != nil {
-		if err := x.ReleaseAll(); err != nil {
-			return time.Time{}, err
-		}
+	if err := x.prepareBreach(ctx); err != nil {
+		return time.Time{}, err
 	}
 	x.stepsEnded.Store(true)
 	if x.Broken() {

@@ -80,6 +80,9 @@ func (a Arm) Steps() []Step {
 	if r := a.Remedy; r != nil {
 		steps = slices.Concat(steps, r.Before, r.Steps, r.After, r.Then)
 	}
+	for _, invariant := range a.Invariants {
+		steps = append(steps, invariant.Across...)
+	}
 	return steps
 }
 

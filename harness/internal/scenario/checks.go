@@ -77,6 +77,9 @@ func checkImage(name string) error {
 }
 
 func (l *KindLab) check(d *decoder, node *yaml.Node) {
+	if l.Workers == 0 && l.Kwok == nil {
+		d.fail(node, errors.New(`the key "workers" is missing from this lab; add it`))
+	}
 	if l.Workers > MaxWorkers {
 		d.failAt(node, "workers", fmt.Errorf("a lab has at most %d workers", MaxWorkers))
 	}

@@ -1,15 +1,11 @@
 package scenario
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
-	"slices"
 	"time"
 
 	"go.yaml.in/yaml/v3"
-
-	"github.com/wedge/wedge/harness/internal/util/suggest"
 )
 
 const shortestAbsence = 15 * time.Second
@@ -71,44 +67,5 @@ func (s Symptom) String() string {
 func (s *Symptom) check(d *decoder, node *yaml.Node) {
 	if d.exactlyOne(node, "a symptom", "when", "invariant") == "when" && s.For == 0 {
 		d.fail(node, errors.New(`the key "for" is missing from this symptom; add it`))
-	}
-}
-
-// An Invariant must hold in every arm. A breach fails the arm, unless it is the symptom. Give one of always and atRest.
-type Invariant struct {
-	Name Name `json:"name"`
-	// CEL, judged on every observation.
-	Always *Test `json:"always,omitempty"`
-	// CEL, judged once the steps and faults have ended and nothing changes.
-	AtRest *Test `json:"atRest,omitempty"`
-	// With always, how long a breach must last to count; any does, unless set. With atRest, how long nothing must change; 10s unless set.
-	For Duration `json:"for,omitempty"`
-}
-
-// Test is whichever of the two was given.
-func (i Invariant) Test() *Test { return cmp.Or(i.Always, i.AtRest) }
-
-// QuietTime is how long nothing must change before an atRest is judged.
-func (i Invariant) QuietTime() time.Duration { return i.For.Or(10 * time.Second) }
-
-func (*Invariant) check(d *decoder, node *yaml.Node) {
-	d.exactlyOne(node, "an invariant", "always", "atRest")
-}
-
-func (s *Spec) checkInvariants(d *decoder, node *yaml.Node) {
-	var names []string
-	for _, invariant := range s.Invariants {
-		if slices.Contains(names, string(invariant.Name)) {
-			d.failAt(node, "invariants", fmt.Errorf("two invariants are named %q; give one another name", invariant.Name))
-		}
-		names = append(names, string(invariant.Name))
-	}
-	for _, arm := range s.arms() {
-		if name := string(arm.Symptom.Invariant); name != "" && !slices.Contains(names, name) {
-			d.failAt(node, "symptom", suggest.Unknown("invariant", name, names))
-		}
-		if arm.Symptom.None() && (arm.Kind == RemedyArm || arm.Kind == PreventionArm) {
-			d.fail(node, fmt.Errorf("%q has nothing to cure or prevent; add a `symptom` to the spec", arm.Name))
-		}
 	}
 }

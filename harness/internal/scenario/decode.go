@@ -28,6 +28,8 @@ type decoder struct {
 	bindings Bindings
 	// batch is set for a Slurm or HTCondor lab.
 	batch bool
+	// kwok is set for a lab that has kwok.
+	kwok bool
 	// ownDetectors are the ids under spec.detectors.
 	ownDetectors []string
 	// What expressions may read.
@@ -40,6 +42,21 @@ type decoder struct {
 // A checker has rules that span its fields. It is asked once they have all been read.
 type checker interface {
 	check(d *decoder, node *yaml.Node)
+}
+
+// A scope has names that only its own expressions may use.
+type scope interface {
+	declare(d *decoder, node *yaml.Node)
+}
+
+// A Tree is any YAML, which is read later.
+type Tree struct{ *yaml.Node }
+
+// Decode reads a file of another kind into the types of another package, by the same rules. It can hold no CEL.
+func Decode[T any](root *yaml.Node, file string, into *T) error {
+	d := &decoder{file: file}
+	d.decode(root, reflect.ValueOf(into).Elem())
+	return errors.Join(d.problems...)
 }
 
 // A FixedMap is a map that takes only some keys, as a struct does.
@@ -107,7 +124,17 @@ func (d *decoder) decode(node *yaml.Node, into reflect.Value) {
 		into.Set(reflect.New(into.Type().Elem()))
 		into = into.Elem()
 	}
+	if target, ok := into.Addr().Interface().(scope); ok {
+		outer := d.state
+		defer func() { d.state = outer }()
+		target.declare(d, node)
+		if len(d.problems) > before {
+			return
+		}
+	}
 	switch target := into.Addr().Interface().(type) {
+	case *Tree:
+		target.Node = node
 	case scalar:
 		d.readScalar(target, node)
 	case *Raw:

@@ -101,22 +101,28 @@ func (d *decoder) declare(root *yaml.Node) (err error) {
 		return err
 	}
 	_, lets := yamlfile.Entry(root, "spec", "let")
+	d.declareLets(lets)
+	return errors.Join(d.problems...)
+}
+
+// declareLets stops at the first that is wrong, since those below it may use it.
+func (d *decoder) declareLets(lets *yaml.Node) {
 	if lets == nil || lets.Kind != yaml.MappingNode {
-		return nil
+		return
 	}
 	for name, source := range yamlfile.Pairs(lets) {
 		var value Expression
 		if !d.readScalar(&value, source) {
-			return errors.Join(d.problems...)
+			return
 		}
 		env, err := d.state.Let(name.Value, value.Expr)
 		err = errors.Join(checkIdentifier(name.Value), err)
 		if err != nil {
-			return d.errorAt(name, err)
+			d.fail(name, err)
+			return
 		}
 		d.state = env
 	}
-	return nil
 }
 
 func rememberedIn(node *yaml.Node, seen map[string]bool) (names []string) {

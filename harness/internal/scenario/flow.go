@@ -9,7 +9,7 @@ import (
 // These verbs are the language itself: they hold other steps, conditions or files, which the reader has to follow.
 
 func init() {
-	for _, args := range []Args{&Wait{}, &Stays{}, &Pause{}, &Remember{}, &Measure{}, &Repeat{}, &Parallel{}, &Sequence{}, &Apply{}} {
+	for _, args := range []Args{&Wait{}, &Stays{}, &Pause{}, &Rest{}, &Remember{}, &Measure{}, &Repeat{}, &Parallel{}, &Sequence{}, &Apply{}} {
 		Register(args)
 	}
 }
@@ -42,6 +42,15 @@ type Pause struct {
 
 func (*Pause) Verb() Verb      { return Verb{Name: "pause", AnyLab: true} }
 func (Pause) ShortKey() string { return "for" }
+
+// Rest waits until nothing has changed for a while, and then judges the invariants at rest, unless a fault is held. A plain value is the time.
+type Rest struct {
+	// An invariant that does not hold by then gets the rest of its own `for` and `grace`.
+	For Duration `json:"for"`
+}
+
+func (*Rest) Verb() Verb      { return Verb{Name: "rest", AnyLab: true} }
+func (Rest) ShortKey() string { return "for" }
 
 // Remember saves the values of CEL expressions, for later ones to read as `remembered.NAME`.
 type Remember map[string]Expression

@@ -109,6 +109,11 @@ func Parse(text []byte, file string) (*Document, error) {
 	return fromYAML(documents, file, false)
 }
 
+// FromTree reads a scenario that a program has put together from parts of file, so that errors name their lines there.
+func FromTree(root *yaml.Node, file string) (*Document, error) {
+	return fromYAML([]*yaml.Node{root}, file, false)
+}
+
 func fromYAML(documents []*yaml.Node, file string, confined bool) (*Document, error) {
 	d := decoder{file: file}
 	switch {
@@ -226,6 +231,8 @@ func (doc *Document) decode(overrides Params, bindings Bindings) (s Scenario, er
 			break
 		}
 	}
+	kwok, _ := yamlfile.Entry(lab, "kwok")
+	d.kwok = kwok != nil
 	if bindings.ID == "" {
 		d.bindings = d.madeUpBindings(lab)
 	}
@@ -262,6 +269,8 @@ func (d *decoder) madeUpBindings(lab *yaml.Node) Bindings {
 		if count, err := strconv.Atoi(filled.Value); err == nil && count > 0 {
 			workers = min(count, MaxWorkers)
 		}
+	} else if d.kwok {
+		workers = 0
 	}
 	bindings := Bindings{ID: "arm", ToolsImage: "tools", Version: "999.0.0"}
 	for i := range workers {
@@ -272,9 +281,15 @@ func (d *decoder) madeUpBindings(lab *yaml.Node) Bindings {
 
 // StandIns lists what is not real in the scenario: the lab's own stand-ins, then the scenario's.
 func (doc *Document) StandIns() []string {
-	own := "the hosts: containers, which share this machine's kernel"
-	if doc.Spec.Lab.Kind != nil {
-		own = "the GPUs: a fake NVML library, read by NVIDIA's real device plugin"
+	var own []string
+	kind := doc.Spec.Lab.Kind
+	if kind == nil {
+		own = append(own, "the hosts: containers, which share this machine's kernel")
+	} else if kind.Workers > 0 {
+		own = append(own, "the GPUs: a fake NVML library, read by NVIDIA's real device plugin")
 	}
-	return append([]string{own}, doc.Spec.StandIns...)
+	if kind != nil && kind.Kwok != nil {
+		own = append(own, "kwok's nodes: API objects with no kubelet, on which a pod changes its status and runs nothing")
+	}
+	return append(own, doc.Spec.StandIns...)
 }

@@ -28,6 +28,9 @@ func (OptionalComponent) Choices() (string, []string) {
 // defaultVersions has the releases of what this lab installs.
 func (l *KindLab) defaultVersions() versions.Set {
 	set := versions.Default()
+	if l.Kwok != nil {
+		set["kwok"] = versions.DefaultRelease("kwok")
+	}
 	for _, name := range l.Components {
 		set[string(name)] = versions.DefaultRelease(string(name))
 	}

@@ -21,6 +21,8 @@ type Step struct {
 	If *ParamTest `json:"if,omitempty"`
 	// What the step does or checks, in the words that reports should use.
 	Note string `json:"note,omitempty"`
+	// The step is skipped if it finds no target, if the API refuses it, or if its trigger does not turn true.
+	Optional bool `json:"optional,omitempty"`
 	// Steps that undo this one. It then counts as a held fault, which `for`, `release` or the arm's end undoes.
 	Undo []Step `json:"undo,omitempty"`
 	// How long a held fault lasts. The step ends when it has been released.
@@ -102,6 +104,9 @@ func (s *Step) check(d *decoder, node *yaml.Node) {
 	if d.batch && !s.Args.Verb().AnyLab {
 		inAnyLab := verbNames(func(v Verb) bool { return v.AnyLab })
 		d.failAt(node, s.Verb, fmt.Errorf("%s needs a kind lab; this one takes: %s", s.Verb, strings.Join(inAnyLab, ", ")))
+	}
+	if s.Args.Verb().Kwok && !d.kwok {
+		d.failAt(node, s.Verb, fmt.Errorf("%s needs kwok; add `kwok: {}` under lab.kind", s.Verb))
 	}
 	if s.For == 0 && s.Args.Verb().Timed {
 		d.failAt(node, s.Verb, fmt.Errorf("no condition can be read during %s; say how long it lasts, such as `for: 20s`", s.Verb))

@@ -110,9 +110,11 @@ type BatchLab struct {
 
 // KindLab is an arm's share of a kind cluster.
 type KindLab struct {
-	// How many nodes each arm has to itself. A scenario calls them worker-1, worker-2 and so on.
-	Workers Count `json:"workers"`
-	GPUs    GPUs  `json:"gpus,omitempty"`
+	// How many nodes each arm has to itself. A scenario calls them worker-1, worker-2 and so on. Only a lab with kwok may have none.
+	Workers Count `json:"workers,omitempty"`
+	// Nodes with no kubelet, for what concerns only schedulers and controllers.
+	Kwok *Kwok `json:"kwok,omitempty"`
+	GPUs GPUs  `json:"gpus,omitempty"`
 	// Each arm has the whole lab to itself, and may change what arms otherwise share. Faults on the control plane imply it.
 	Exclusive bool `json:"exclusive,omitempty"`
 	// Labels for each worker, by its name in the scenario.
@@ -129,6 +131,12 @@ type KindLab struct {
 	Config *KindConfig `json:"config,omitempty"`
 	// Components of your own, installed in this order, once for all arms. Their Deployments run on the control plane.
 	Install []Install `json:"install,omitempty"`
+}
+
+// Kwok simulates nodes. Pods on them are ready at once, run nothing, and have no logs.
+type Kwok struct {
+	// How many each arm begins with, named $(arm.id)-kwok-1 and so on. `addNode` adds more.
+	Nodes Count `json:"nodes,omitempty"`
 }
 
 // GPUs is what each worker is fitted with.

@@ -22,6 +22,8 @@ type Verb struct {
 	Text string
 	// AnyLab is set if it needs no Kubernetes, and so works with Slurm and HTCondor too.
 	AnyLab bool
+	// Kwok is set if it needs a lab with kwok.
+	Kwok bool
 	// Held is set if its effect lasts until it is released.
 	Held bool
 	// Timed is set if nothing can be observed while it is held, so that only `for` can end it.

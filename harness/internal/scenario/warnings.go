@@ -26,7 +26,7 @@ func (doc *Document) Warnings() []error {
 		w.checkSteps(arm.Then)
 		w.checkRemedy(arm)
 		for _, invariant := range arm.Invariants {
-			w.checkNotConstant("the invariant "+string(invariant.Name), invariant.Test())
+			w.checkNotConstant("the invariant "+string(invariant.Name), cmp.Or(invariant.Always, invariant.AtRest))
 		}
 		if arm.Kind == PreventionArm && len(arm.Given) == len(doc.Arms[1].Given) && !doc.changes(arm.Params) {
 			w.add(arm.Healthy.Until.At, fmt.Sprintf("the prevention %q is the same as the fault arm; give its params other values", arm.Name))

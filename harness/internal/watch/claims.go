@@ -4,9 +4,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/wedge/wedge/harness/internal/scenario"
 	"github.com/wedge/wedge/harness/internal/verdict/history"
-	"github.com/wedge/wedge/reports"
 )
 
 // A Symptom is a test that counts once it has held for a time.
@@ -60,49 +58,4 @@ func (s *trackedSymptom) look(o *Observation, record history.Recorder) (err erro
 	}
 	o.Symptom = s.appearance
 	return nil
-}
-
-type trackedInvariant struct {
-	scenario.Invariant
-	breach   Streak
-	breached bool
-}
-
-// look records the first breach at once, and lets the arm go on.
-func (i *trackedInvariant) look(o *Observation, record history.Recorder) error {
-	holds, err := Holds(i.Always.Expr)(o)
-	if err != nil {
-		return fmt.Errorf("the invariant %s: %w", i.Name, err)
-	}
-	if i.breach.Add(!holds, o.Time) && !i.breached {
-		i.breached = true
-		check := InvariantCheck(i.Invariant, o, false)
-		record(history.Entry{Check: &check, Timeless: i.For == 0})
-	}
-	return nil
-}
-
-// EndInvariants stops judging them, and records a passed check for each that has held.
-func (w *Watcher) EndInvariants() {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	for _, i := range w.invariants {
-		if !i.breached {
-			w.Record(history.Entry{Check: new(InvariantCheck(i.Invariant, w.latest, true))})
-		}
-	}
-	w.invariants = nil
-}
-
-// InvariantCheck words an invariant's result. A breach has its time, and the objects that caused it.
-func InvariantCheck(invariant scenario.Invariant, o *Observation, holds bool) reports.Check {
-	check := reports.Check{What: fmt.Sprintf("the invariant %s always holds", invariant.Name), Passed: holds}
-	if invariant.AtRest != nil {
-		check.What = fmt.Sprintf("the invariant %s holds at rest", invariant.Name)
-	}
-	if !holds {
-		check.Expected = invariant.Test().Source
-		check.Seen = fmt.Sprintf("at %s: %s", o.Time.UTC().Format("15:04:05.0Z"), invariant.Test().Explain(o.Input))
-	}
-	return check
 }

@@ -21,17 +21,19 @@ type observedClock struct {
 
 	// lastChange is the clock's value when objects last differed from those before.
 	lastChange time.Duration
+	changedAt  time.Time
 	objects    string
 }
 
-func (c *observedClock) add(reading lab.Reading) {
+func (c *observedClock) add(reading lab.Reading, now time.Time) {
 	if step := reading.AsOf.Sub(c.asOf); step > 0 && step <= timescale.Of(longestUnseen) {
 		c.observed += step
-		c.advanced = time.Now()
+		c.advanced = now
 	}
 	c.asOf = reading.AsOf
-	if objects := fingerprint(reading); objects != c.objects {
+	if objects := fingerprint(reading); objects != c.objects || c.changedAt.IsZero() {
 		c.objects = objects
+		c.changedAt = now
 		c.lastChange = c.observed
 	}
 }

@@ -17,7 +17,6 @@ import (
 	"github.com/wedge/wedge/harness/internal/detect"
 	"github.com/wedge/wedge/harness/internal/evidence"
 	"github.com/wedge/wedge/harness/internal/lab"
-	"github.com/wedge/wedge/harness/internal/scenario"
 	"github.com/wedge/wedge/harness/internal/scenario/condition"
 	"github.com/wedge/wedge/harness/internal/util/timescale"
 	"github.com/wedge/wedge/harness/internal/verdict/history"
@@ -37,7 +36,11 @@ type Observation struct {
 	// Observed is a clock that runs only while every source answers. An absence is measured on it.
 	Observed time.Duration
 	// Quiet is how much of that has passed since an object last changed.
-	Quiet    time.Duration
+	Quiet time.Duration
+	// ChangedAt is the time of the look that saw that change.
+	ChangedAt time.Time
+	// InDoubt is set while an invariant is breached, but not yet for long enough.
+	InDoubt  bool
 	Evidence detect.Input
 	Input    condition.Input
 	Findings []detect.Finding
@@ -45,6 +48,11 @@ type Observation struct {
 	Symptom *Appearance
 	// Showing tells whether the symptom's condition holds in this look.
 	Showing bool
+}
+
+// QuietSince is how much observed time has passed with no change, counting from an earlier look at most.
+func (o *Observation) QuietSince(earlier *Observation) time.Duration {
+	return min(o.Quiet, o.Observed-earlier.Observed)
 }
 
 // Config is what to watch.
@@ -56,7 +64,7 @@ type Config struct {
 	// Without names built-in detectors to leave out.
 	Without []string
 	// Always are the invariants to judge on every observation.
-	Always []scenario.Invariant
+	Always []*Tally
 	Record history.Recorder
 }
 
@@ -74,6 +82,7 @@ type Watcher struct {
 	changed     chan struct{}
 	err         error
 	clock       observedClock
+	course      course
 	remembered  map[string]condition.Value
 	reported    map[history.Match]detect.Finding
 	neverServed []evidence.Kind
@@ -87,9 +96,10 @@ type Watcher struct {
 func Start(ctx context.Context, config Config) *Watcher {
 	w := &Watcher{Config: config, done: make(chan struct{}), changed: make(chan struct{}), remembered: map[string]condition.Value{}}
 	for _, invariant := range config.Always {
-		w.invariants = append(w.invariants, &trackedInvariant{Invariant: invariant, breach: Streak{For: invariant.For.Scaled()}})
+		w.invariants = append(w.invariants, &trackedInvariant{Tally: invariant, breach: Streak{For: invariant.For.Scaled()}})
 	}
 	w.clock.advanced = time.Now()
+	w.course.lastStep = time.Now()
 	ctx, w.stop = context.WithCancel(ctx)
 	go w.run(ctx)
 	return w
@@ -141,8 +151,10 @@ func (w *Watcher) take(ctx context.Context) {
 		w.clock.advanced = time.Now()
 		err = collect.ErrSilent
 	}
+	now := time.Now()
 	if err == nil {
-		w.clock.add(reading)
+		w.clock.add(reading, now)
+		w.course.noteEdits(reading, now)
 	}
 	stalled := time.Since(w.clock.advanced) > timescale.Of(longestGap)
 	switch {
@@ -151,20 +163,23 @@ func (w *Watcher) take(ctx context.Context) {
 	case stalled || err != nil && !errors.Is(err, collect.ErrSilent):
 		w.err = fmt.Errorf("a collector broke: %w", cmp.Or(err, errors.New("its answers are too far apart to show what happens between them")))
 	case err == nil:
-		w.err = w.look(reading)
+		w.err = w.look(reading, now)
 	}
 	close(w.changed)
 	w.changed = make(chan struct{})
 }
 
-func (w *Watcher) look(reading lab.Reading) error {
-	now := time.Now()
+func (w *Watcher) look(reading lab.Reading, now time.Time) error {
 	o := &Observation{
-		Time:     now,
-		Observed: w.clock.observed,
-		Quiet:    w.clock.observed - w.clock.lastChange,
-		Evidence: detect.Input{Set: reading.Evidence, Now: now, Thresholds: w.Thresholds},
-		Input:    condition.Input{State: condition.View(reading.Evidence, now), Objects: reading.Objects, Remembered: w.remembered, OnRead: w.noteRead},
+		Time:      now,
+		Observed:  w.clock.observed,
+		Quiet:     w.clock.observed - w.clock.lastChange,
+		ChangedAt: w.clock.changedAt,
+		Evidence:  detect.Input{Set: reading.Evidence, Now: now, Thresholds: w.Thresholds},
+		Input: condition.Input{
+			State: condition.View(reading.Evidence, now), Objects: reading.Objects, Remembered: w.remembered, OnRead: w.noteRead,
+			Lab: w.course.view(now, w.clock.changedAt), Controllers: reading.Controllers,
+		},
 	}
 	if !w.blind {
 		if err := w.detect(o, reading); err != nil {

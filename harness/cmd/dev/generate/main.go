@@ -48,6 +48,7 @@ func generated() (map[string][]byte, error) {
 	return map[string][]byte{
 		"scenarios/scenario.schema.json":                  schema,
 		"docs/reference.md":                               referencePage(docs),
+		"docs/invariants.md":                              invariantsPage(),
 		"docs/catalogue.md":                               cataloguePage(entries, proofs, samples),
 		"harness/internal/scenario/catalogue/proofs.json": proofsText,
 	}, err

@@ -145,5 +145,7 @@ func referencePage(docs comments) []byte {
 		"and `labVersion`, the release of Kubernetes, Slurm or HTCondor, to compare with `.olderThan(\"8.8.9\")`. It has CEL's string, list, set and optional extensions. On a pod, Job, JobSet, Workload or node, `.object()` gives the whole API object, untyped.\n")
 	w.sections(reflect.TypeFor[condition.State](), " in CEL", w.fields)
 	w.sections(reflect.TypeFor[condition.Finding](), " in CEL", w.fields)
+	w.sections(reflect.TypeFor[condition.Lab](), " in CEL", w.fields)
+	w.sections(reflect.TypeFor[condition.Controller](), " in CEL", w.fields)
 	return w.Bytes()
 }

@@ -2,6 +2,7 @@
 package issue
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -208,8 +209,10 @@ func (r *report) whatWasExpected() string {
 			}
 		}
 	}
-	if rule := string(r.Scenario.Spec.Symptom.Invariant); rule != "" {
-		expected = append(expected, "This rule is never broken: "+strings.ReplaceAll(rule, "-", " ")+".")
+	for _, rule := range r.Scenario.Spec.Invariants {
+		if rule.Name == r.Scenario.Spec.Symptom.Invariant {
+			expected = append(expected, cmp.Or(text(rule.Summary), "This rule is never broken: "+strings.ReplaceAll(string(rule.Name), "-", " ")+"."))
+		}
 	}
 	if expected == nil {
 		expected = []string{"The jobs keep running, and the nodes stay usable."}

@@ -12,6 +12,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/wedge/wedge/harness/internal/evidence"
+	"github.com/wedge/wedge/harness/internal/lab"
 	"github.com/wedge/wedge/harness/internal/util/command"
 	"github.com/wedge/wedge/harness/internal/verdict/history"
 )
@@ -187,6 +188,8 @@ func (w *writer) call(call *history.Call, step takenStep) Step {
 
 func describePatch(kind, patch, object string) string {
 	switch {
+	case kind == "Pod" && strings.Contains(patch, lab.ExitAnnotation):
+		return "Have the program of " + object + " exit, with the code that the annotation gives."
 	case kind == "Workload" && patch == `{"spec":{"active":false}}`:
 		return "Deactivate " + object + ", so that Kueue evicts it."
 	case kind == "Workload" && patch == `{"spec":{"active":true}}`:

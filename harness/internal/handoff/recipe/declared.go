@@ -66,7 +66,10 @@ func (w *writer) symptom() string {
 	}
 	for _, invariant := range w.arm.Invariants {
 		if invariant.Name == w.arm.Symptom.Invariant || w.arm.Symptom.None() {
-			conditions = append(conditions, invariant.Test().Source)
+			conditions = append(conditions, invariant.Rule().Sources()...)
+			if invariant.Each != nil {
+				conditions = append(conditions, invariant.Each.Sources()...)
+			}
 		}
 	}
 	return strings.Join(conditions, "\n")

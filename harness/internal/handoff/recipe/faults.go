@@ -146,9 +146,9 @@ func (w *writer) withoutEffects(step takenStep, last bool) Step {
 	result := Step{Began: step.before.Time, Missing: true}
 	settings, configuresKueue := step.declared.Args.(*fault.ConfigureKueue)
 	switch {
-	case verb == "pause" && last:
+	case (verb == "pause" || verb == "rest") && last:
 		return Step{}
-	case verb == "pause":
+	case verb == "pause" || verb == "rest":
 		return pauseStep(step.after.Time.Sub(step.before.Time))
 	case configuresKueue:
 		result = w.configureKueue(settings)

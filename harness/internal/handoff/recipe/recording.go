@@ -106,7 +106,7 @@ func (r *Recording) Rename(text string) string {
 // stepsEnd is the index of the first entry that follows the steps of given and when, and the watch for the symptom.
 func (r *Recording) stepsEnd() int {
 	end := slices.IndexFunc(r.Entries, func(e history.Entry) bool {
-		return e.Check != nil || e.Ended || e.Step != nil && !slices.Contains([]string{"given", "when", "undo"}, e.Step.Phase)
+		return e.Check != nil || e.Ended || e.Step != nil && !slices.Contains([]string{"given", "when", "undo", "across"}, e.Step.Phase)
 	})
 	if end < 0 {
 		return len(r.Entries)

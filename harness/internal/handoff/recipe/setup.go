@@ -1,6 +1,7 @@
 package recipe
 
 import (
+	"encoding/json"
 	"fmt"
 	"io/fs"
 	"strings"
@@ -66,6 +67,10 @@ func (w *writer) createCluster(kind *scenario.KindLab) Step {
 		lines = append(lines, install("kueue", kind.Versions["kueue"])...)
 		lines = append(lines, awaitWebhooks)
 	}
+	if kind.Kwok != nil {
+		installed = append(installed, "kwok, which simulates the nodes")
+		lines = append(lines, installKwok(kind.Versions["kwok"]))
+	}
 	if installed != nil {
 		step.Sentence += ", and install " + listOf(installed)
 	}
@@ -95,6 +100,23 @@ func install(project, release string) []string {
 	}
 }
 
+// installKwok has the lab's own manifests, since kwok's would finish every Job at once.
+func installKwok(release string) string {
+	kwok, _ := versions.ComponentNamed("kwok")
+	text, _ := fs.ReadFile(fixtures.Files, kwok.Fixture) // embedded
+	manifests := strings.NewReplacer(
+		"image: set-by-the-lab", "image: "+kwok.Image+":"+release,
+		"      serviceAccountName: kwok\n", "      serviceAccountName: kwok\n      nodeName: "+controlPlane+"\n").Replace(string(text))
+	return hereDocument("kubectl apply -f -", manifests)
+}
+
+// kwokNodes are those with which the arm began.
+func kwokNodes(kind *scenario.KindLab) string {
+	node := lab.KwokNode(Namespace+"-kwok-NUMBER", Namespace, int(kind.GPUs.PerNode), nil)
+	text, _ := json.Marshal(node) // an API type
+	return fmt.Sprintf("for i in $(seq %d); do echo %s | sed s/NUMBER/$i/g; done | kubectl create -f -", kind.Kwok.Nodes, quote(string(text)))
+}
+
 func installOperator(own scenario.Install) Step {
 	manifests := strings.ReplaceAll(own.Text, scenario.ToolsPlaceholder, PublicImage)
 	if len(manifests) > longestManifests {
@@ -110,7 +132,10 @@ func installOperator(own scenario.Install) Step {
 func (w *writer) prepareNodes(kind *scenario.KindLab) Step {
 	lines := []string{"kubectl wait node --all --for condition=Ready --timeout 5m", "kubectl create namespace " + Namespace}
 	step := Step{Sentence: "Create a namespace, and label the workers."}
-	needsGPUs := strings.Contains(w.manifests, "nvidia.com/gpu:")
+	if kind.Workers == 0 {
+		step.Sentence = "Create a namespace."
+	}
+	needsGPUs := kind.Workers > 0 && strings.Contains(w.manifests, "nvidia.com/gpu:")
 	if needsGPUs {
 		step.Sentence = "Create a namespace, label the workers, and have them advertise GPUs. No GPU or device plugin is needed."
 		w.noteChange("The nodes advertise their GPUs through a patch of their status. The recorded run had NVIDIA's device plugin.")
@@ -126,6 +151,10 @@ func (w *writer) prepareNodes(kind *scenario.KindLab) Step {
 			gpus := fmt.Sprintf(`{"nvidia.com/gpu":"%d"}`, kind.GPUs.PerNode)
 			lines = append(lines, fmt.Sprintf(`kubectl patch node %s --subresource status --type merge -p '{"status":{"capacity":%[2]s,"allocatable":%[2]s}}'`, node, gpus))
 		}
+	}
+	if kind.Kwok != nil && kind.Kwok.Nodes > 0 {
+		step.Sentence += " Add the simulated nodes."
+		lines = append(lines, kwokNodes(kind))
 	}
 	lines = append(lines, "until "+kubectl+" get serviceaccount default; do sleep 1; done")
 	step.Script = strings.Join(lines, "\n")

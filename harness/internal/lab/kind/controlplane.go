@@ -55,6 +55,14 @@ func (c controlPlane) AwaitAPI(ctx context.Context) error {
 	})
 }
 
+// ResetControllers gives the next arm controllers with their default settings.
+func (l *Lab) ResetControllers(ctx context.Context) error {
+	if err := l.replaceRestartedControllers(ctx); err != nil {
+		return err
+	}
+	return l.configureKueue(ctx, lab.KueueSettings{})
+}
+
 // replaceRestartedControllers ends kubelet's back-off, which would make the next arm's restart slower than this one's.
 func (l *Lab) replaceRestartedControllers(ctx context.Context) error {
 	pods, err := l.controllerPods(ctx)

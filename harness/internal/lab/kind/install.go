@@ -121,17 +121,17 @@ func (l *Lab) checkCondition(ctx context.Context, object *unstructured.Unstructu
 	return fmt.Errorf("it has no condition %s", wanted)
 }
 
-// A condition is what the conditions of every kind have in common.
-type condition struct {
+// A statusCondition is what the conditions of every kind have in common.
+type statusCondition struct {
 	Type    string `json:"type"`
 	Status  string `json:"status"`
 	Message string `json:"message"`
 }
 
-func conditionsOf(object *unstructured.Unstructured) ([]condition, error) {
+func conditionsOf(object *unstructured.Unstructured) ([]statusCondition, error) {
 	var typed struct {
 		Status struct {
-			Conditions []condition `json:"conditions"`
+			Conditions []statusCondition `json:"conditions"`
 		} `json:"status"`
 	}
 	err := runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, &typed)

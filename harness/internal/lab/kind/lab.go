@@ -54,7 +54,7 @@ type Spec struct {
 
 // SpecOf is the cluster that a scenario wants, but for its size and where its images come from.
 func SpecOf(wanted *scenario.KindLab) Spec {
-	spec := Spec{Versions: wanted.Versions.OfCluster(), Checkouts: wanted.Checkouts, Images: slices.Clone(wanted.Images), FewestWorkers: int(wanted.Workers)}
+	spec := Spec{Versions: wanted.Versions.OfCluster(), Checkouts: wanted.Checkouts, Images: slices.Clone(wanted.Images), FewestWorkers: max(int(wanted.Workers), 1)}
 	if wanted.Config != nil {
 		spec.Additions.Kind = wanted.Config.Cluster
 	}
@@ -76,6 +76,7 @@ type Lab struct {
 	log       *progress.Log
 	pool      *pool
 	saving    sync.Mutex
+	crashes   crashLog
 
 	workloadImages map[versions.ImageRelease]workloadImage
 }
@@ -108,7 +109,7 @@ func Open(ctx context.Context, spec Spec, log *progress.Log) (*Lab, error) {
 			return nil, err
 		}
 	}
-	if err := l.makeWorkloadImages(ctx, spec.WorkloadImages); err != nil {
+	if err := l.MakeWorkloadImages(ctx, spec.WorkloadImages); err != nil {
 		return nil, err
 	}
 	if err := l.reuse(ctx, spec, set); err != nil {
@@ -185,6 +186,9 @@ func (l *Lab) resume(ctx context.Context) error {
 	if err := l.Kube.Ping(ctx); err != nil {
 		return err
 	}
+	if err := l.RescueControllers(ctx); err != nil {
+		return err
+	}
 	if err := l.sweepLeftovers(ctx); err != nil {
 		return err
 	}
@@ -201,6 +205,7 @@ func (l *Lab) discard() error {
 
 // Close removes the lab, unless it is kept and still clean.
 func (l *Lab) Close(ctx context.Context) error {
+	l.crashes.stop()
 	if l.Kept {
 		reason := l.pool.usedUp()
 		if reason == nil {

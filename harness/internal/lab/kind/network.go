@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -90,6 +91,7 @@ func (l *Lab) addRoutes(ctx context.Context, name string) error {
 		if err := l.Kube.List(ctx, &nodes); err != nil {
 			return err
 		}
+		nodes.Items = slices.DeleteFunc(nodes.Items, func(node corev1.Node) bool { return lab.IsKwokNode(&node) })
 		if len(nodes.Items) != l.Workers+1 {
 			return fmt.Errorf("%d of %d nodes have joined", len(nodes.Items), l.Workers+1)
 		}

@@ -32,7 +32,7 @@ func (s *Sandbox) Put(ctx context.Context, object *unstructured.Unstructured) er
 	existing := object.DeepCopy()
 	err = s.API().Get(ctx, client.ObjectKeyFromObject(object), existing)
 	if apierrors.IsNotFound(err) || err == nil && ownedBy(existing, s.namespace) {
-		object.SetOwnerReferences([]metav1.OwnerReference{{APIVersion: "v1", Kind: "Namespace", Name: s.id, UID: s.namespace.UID}})
+		object.SetOwnerReferences(s.asOwner())
 		err = nil
 	} else if err == nil {
 		err = s.Claim(ctx, existing)
@@ -47,6 +47,10 @@ func (s *Sandbox) Put(ctx context.Context, object *unstructured.Unstructured) er
 		return s.awaitServed(ctx, object)
 	}
 	return nil
+}
+
+func (s *Sandbox) asOwner() []metav1.OwnerReference {
+	return []metav1.OwnerReference{{APIVersion: "v1", Kind: "Namespace", Name: s.id, UID: s.namespace.UID}}
 }
 
 // awaitServed waits for discovery to list the CRD's kind, which it does only after the CRD is established.

@@ -105,7 +105,7 @@ func (o observer) Read() (lab.Reading, error) {
 			return lab.Reading{}, fmt.Errorf("%s stopped reporting, and no step had touched it; if the host is busy, use fewer --workers", node.Name())
 		}
 	}
-	reading := lab.Reading{Evidence: set, Objects: evidence.Objects{}, AsOf: o.AsOf()}
+	reading := lab.Reading{Evidence: set, Objects: evidence.Objects{}, AsOf: o.AsOf(), Controllers: o.sandbox.controllers}
 	all := o.Objects()
 	for _, kind := range o.kinds {
 		reading.Objects[kind] = slices.DeleteFunc(slices.Clone(all[kind]), func(u *unstructured.Unstructured) bool { return o.sandbox.anotherArms(u) })

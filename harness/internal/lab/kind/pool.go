@@ -16,6 +16,8 @@ import (
 type pool struct {
 	nodes []*lab.Container
 	turns *semaphore.Weighted
+	// seats has one for each arm, since an arm may need no worker. One that has the whole lab takes them all.
+	seats *semaphore.Weighted
 
 	mu   sync.Mutex
 	free []*lab.Container
@@ -23,8 +25,16 @@ type pool struct {
 	dirty error
 }
 
+const allSeats = 64
+
+// A loan is what an arm has taken from the pool.
+type loan struct {
+	nodes []*lab.Container
+	seats int64
+}
+
 func newPool(l *Lab) *pool {
-	p := &pool{turns: semaphore.NewWeighted(int64(l.Workers))}
+	p := &pool{turns: semaphore.NewWeighted(int64(l.Workers)), seats: semaphore.NewWeighted(allSeats)}
 	for _, name := range l.WorkerNames() {
 		p.nodes = append(p.nodes, lab.NewContainer(name, name))
 	}
@@ -32,29 +42,38 @@ func newPool(l *Lab) *pool {
 	return p
 }
 
-func (p *pool) take(ctx context.Context, count int) ([]*lab.Container, error) {
+func (p *pool) take(ctx context.Context, count int, exclusive bool) (loan, error) {
 	if count > len(p.nodes) {
-		return nil, fmt.Errorf("the arm needs %d workers, and the lab has %d", count, len(p.nodes))
+		return loan{}, fmt.Errorf("the arm needs %d workers, and the lab has %d", count, len(p.nodes))
+	}
+	taken := loan{seats: 1}
+	if exclusive {
+		taken.seats = allSeats
+	}
+	if err := p.seats.Acquire(ctx, taken.seats); err != nil {
+		return loan{}, context.Cause(ctx)
 	}
 	if err := p.turns.Acquire(ctx, int64(count)); err != nil {
-		return nil, context.Cause(ctx)
+		p.seats.Release(taken.seats)
+		return loan{}, context.Cause(ctx)
 	}
 	p.mu.Lock()
-	defer p.mu.Unlock()
-	if p.dirty != nil {
-		p.turns.Release(int64(count))
-		return nil, fmt.Errorf("%w: %w", lab.ErrUsedUp, p.dirty)
-	}
-	taken := slices.Clone(p.free[:count])
+	taken.nodes = slices.Clone(p.free[:count])
 	p.free = p.free[count:]
+	p.mu.Unlock()
+	if reason := p.usedUp(); reason != nil {
+		p.giveBack(taken)
+		return loan{}, fmt.Errorf("%w: %w", lab.ErrUsedUp, reason)
+	}
 	return taken, nil
 }
 
-func (p *pool) giveBack(nodes []*lab.Container) {
+func (p *pool) giveBack(taken loan) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.free = append(p.free, nodes...)
-	p.turns.Release(int64(len(nodes)))
+	p.free = append(p.free, taken.nodes...)
+	p.turns.Release(int64(len(taken.nodes)))
+	p.seats.Release(taken.seats)
 }
 
 // retire keeps all later arms out, unless reason is nil.

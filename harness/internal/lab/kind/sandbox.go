@@ -32,11 +32,11 @@ var sandboxName = regexp.MustCompile(`^team-[a-z2-7]{6}$`)
 type Sandbox struct {
 	cluster *Lab
 	// id names the namespace and the node pool.
-	id      string
-	workers []*lab.Container
-	// borrowed is every worker of the lab, if the arm has it to itself.
-	borrowed  []*lab.Container
-	exclusive bool
+	id       string
+	workers  []*lab.Container
+	borrowed loan
+	// exclusive is set if the arm has the lab to itself, and together if it shares the control plane's faults with the arms beside it.
+	exclusive, together bool
 	// images are those that the arm's pods use, beside the tools.
 	images []versions.ImageRelease
 
@@ -55,16 +55,29 @@ func (l *Lab) Reserve(ctx context.Context, arm scenario.Arm) (lab.Sandbox, error
 
 // Lend is Reserve for a caller with no scenario. An exclusive sandbox keeps all others out.
 func (l *Lab) Lend(ctx context.Context, workers int, exclusive bool, images ...versions.ImageRelease) (lab.Sandbox, error) {
-	count := workers
-	if exclusive {
-		count = max(workers, l.Workers)
-	}
-	borrowed, err := l.pool.take(ctx, count)
+	return l.lend(ctx, workers, &Sandbox{exclusive: exclusive, images: images})
+}
+
+// ReserveTogether is Reserve for arms that agree on what becomes of the control plane. Their caller restores it, with ResetControllers,
+// and calls RemoveLeftovers, since they do not wait for their objects to go.
+func (l *Lab) ReserveTogether(ctx context.Context, arm scenario.Arm) (lab.Sandbox, error) {
+	return l.lend(ctx, int(arm.Lab.Kind.Workers), &Sandbox{together: true, images: arm.Images()})
+}
+
+func (l *Lab) lend(ctx context.Context, workers int, s *Sandbox) (lab.Sandbox, error) {
+	borrowed, err := l.pool.take(ctx, workers, s.exclusive)
 	if err != nil {
 		return nil, err
 	}
-	return &Sandbox{cluster: l, id: lab.RandomName("team-"), workers: borrowed[:workers], borrowed: borrowed, exclusive: exclusive, images: images}, nil
+	s.cluster = l
+	s.id = lab.RandomName("team-")
+	s.borrowed = borrowed
+	s.workers = borrowed.nodes
+	return s, nil
 }
+
+// UsedUp tells whether an arm has left something that could not be undone.
+func (l *Lab) UsedUp() bool { return l.pool.usedUp() != nil }
 
 func (s *Sandbox) Cluster() lab.Cluster { return s }
 func (s *Sandbox) API() *kube.Client    { return s.cluster.Kube }
@@ -72,7 +85,7 @@ func (s *Sandbox) Kubeconfig() string   { return s.cluster.Kubeconfig() }
 func (s *Sandbox) Namespace() string    { return s.id }
 func (s *Sandbox) Workers() []lab.Node  { return lab.Nodes(s.workers) }
 
-func (s *Sandbox) hasWholeLab() bool { return len(s.borrowed) == s.cluster.Workers }
+func (s *Sandbox) hasWholeLab() bool { return s.exclusive || s.together }
 
 func (s *Sandbox) nodeNames() (names []string) {
 	for _, node := range s.workers {
@@ -138,6 +151,9 @@ func (s *Sandbox) Equip(ctx context.Context, spec scenario.Lab) error {
 	if err := group.Wait(); err != nil {
 		return err
 	}
+	if err := s.addKwokNodes(ctx, spec.Kind); err != nil {
+		return err
+	}
 	// Every pod mounts these two, and would report a missing volume if it came first.
 	return await.Until(ctx, changeTime, "the namespace's service account", func(ctx context.Context) error {
 		return errors.Join(s.API().Get(ctx, client.ObjectKey{Namespace: s.id, Name: "default"}, &corev1.ServiceAccount{}),
@@ -193,7 +209,7 @@ func (s *Sandbox) Release(ctx context.Context, dir string, ending lab.Ending) er
 		return unsaved
 	}
 	err := s.sweep(ctx)
-	if err == nil {
+	if err == nil && !s.together {
 		// The next arm must not meet the CRDs, webhooks or other namespaces of one that had the whole lab.
 		if !s.exclusive {
 			giveBack()
@@ -208,11 +224,11 @@ func (s *Sandbox) Release(ctx context.Context, dir string, ending lab.Ending) er
 }
 
 func (s *Sandbox) sweep(ctx context.Context) error {
-	if s.hasWholeLab() {
-		if err := s.cluster.replaceRestartedControllers(ctx); err != nil {
+	if s.exclusive {
+		if err := s.cluster.RescueControllers(ctx); err != nil {
 			return err
 		}
-		if err := s.cluster.configureKueue(ctx, lab.KueueSettings{}); err != nil {
+		if err := s.cluster.ResetControllers(ctx); err != nil {
 			return err
 		}
 	}

@@ -62,7 +62,7 @@ func (l *Lab) sweep(ctx context.Context, id string, nodes []*lab.Container) erro
 		err = errors.Join(err, l.Kube.DeleteAllOf(ctx, kind, client.InNamespace(id),
 			client.GracePeriodSeconds(0), client.PropagationPolicy(metav1.DeletePropagationBackground)))
 	}
-	if err != nil {
+	if err := errors.Join(err, l.Kube.DeleteAllOf(ctx, &corev1.Node{}, kwokNodesOf(id))); err != nil {
 		return err
 	}
 	group, ctx := errgroup.WithContext(ctx)

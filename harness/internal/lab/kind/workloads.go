@@ -16,8 +16,8 @@ type workloadImage struct {
 	archive string
 }
 
-// makeWorkloadImages comes before any arm, which a build would slow down.
-func (l *Lab) makeWorkloadImages(ctx context.Context, all []versions.ImageRelease) error {
+// MakeWorkloadImages comes before any arm, which a build would slow down.
+func (l *Lab) MakeWorkloadImages(ctx context.Context, all []versions.ImageRelease) error {
 	l.workloadImages = map[versions.ImageRelease]workloadImage{}
 	for _, wanted := range all {
 		if _, made := l.workloadImages[wanted]; made {

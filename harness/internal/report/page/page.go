@@ -16,6 +16,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/wedge/wedge/harness/internal/report/exploration"
 	"github.com/wedge/wedge/harness/internal/report/runfolder"
 	"github.com/wedge/wedge/harness/internal/report/timeline"
 	"github.com/wedge/wedge/harness/internal/verdict/history"
@@ -97,14 +98,19 @@ func WriteIndex(dir string, merged reports.Result) error {
 	return render(filepath.Join(dir, IndexFile), "index.html", view)
 }
 
+// WriteExploration writes the page of a search, or of several, in dir.
+func WriteExploration(dir string, result exploration.Exploration) error {
+	return render(filepath.Join(dir, runfolder.ReportFile), "exploration.html", result)
+}
+
 // linkTo is a relative URL, whatever the path looks like.
 func linkTo(file string) string { return "./" + (&url.URL{Path: file}).EscapedPath() }
 
 func anchor(scenario int) string { return fmt.Sprintf("s%d", scenario+1) }
 
 // render replaces the file only with a whole one.
-func render[View report | index](file, name string, view View) error {
-	pages, err := template.New("").Funcs(template.FuncMap{"seconds": seconds, "percent": percent}).ParseFS(templates, "templates/*")
+func render[View report | index | exploration.Exploration](file, name string, view View) error {
+	pages, err := template.New("").Funcs(template.FuncMap{"seconds": seconds, "percent": percent, "link": linkTo, "join": strings.Join}).ParseFS(templates, "templates/*")
 	if err != nil {
 		return err
 	}

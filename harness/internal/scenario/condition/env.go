@@ -33,9 +33,10 @@ func objectType(t reflect.Type) *cel.Type { return cel.ObjectType("condition." +
 
 var baseEnv = sync.OnceValues(func() (*cel.Env, error) {
 	options := []cel.EnvOption{
-		ext.NativeTypes(reflect.TypeFor[State](), reflect.TypeFor[Finding](), ext.ParseStructTags(true)),
+		ext.NativeTypes(reflect.TypeFor[State](), reflect.TypeFor[Finding](), reflect.TypeFor[Lab](), reflect.TypeFor[Controller](), ext.ParseStructTags(true)),
 		ext.Strings(), ext.Lists(), ext.Sets(), cel.OptionalTypes(), cel.EnableMacroCallTracking(), cel.ExtendedValidations(),
-		library.Lists(), library.Quantity(), library.Regex(),
+		library.Lists(), library.Quantity(), library.Regex(), ext.Bindings(),
+		cel.Function("milli", cel.Overload("milli", []*cel.Type{cel.DynType}, cel.IntType, cel.UnaryBinding(milli))),
 	}
 	var overloads []cel.FunctionOpt
 	for _, view := range []reflect.Type{reflect.TypeFor[Pod](), reflect.TypeFor[Job](), reflect.TypeFor[JobSet](), reflect.TypeFor[Workload](), reflect.TypeFor[Node]()} {
@@ -117,7 +118,7 @@ func (e *Env) with(variables ...cel.EnvOption) (*Env, error) {
 
 // WithState adds the lab's state, and remembered.NAME for each name.
 func (e *Env) WithState(remembered []string) (*Env, error) {
-	variables := objectsOptions()
+	variables := append(objectsOptions(), labOptions()...)
 	for field := range reflect.TypeFor[State]().Fields() {
 		variables = append(variables, cel.Variable(field.Tag.Get("cel"), cel.ListType(objectType(field.Type.Elem()))))
 	}
@@ -168,7 +169,9 @@ func (e *Env) Compile(source string) (*Expr, error) {
 		return nil, &SyntaxError{Line: line, Message: fmt.Sprintf("in the expression at `%.40s`: %s", strings.TrimSpace(rest), e.suggestFix(first.Message, rest))}
 	}
 	program, err := e.cel.Program(ast, cel.CostLimit(costLimit))
-	return &Expr{Source: strings.Join(strings.Fields(source), " "), env: e, ast: ast, program: program, kinds: kindsIn(ast)}, err
+	expr := &Expr{Source: strings.Join(strings.Fields(source), " "), env: e, ast: ast, program: program, kinds: kindsIn(ast)}
+	expr.readsSubject = expr.Reads(subjectVariable)
+	return expr, err
 }
 
 // CompileTest checks an expression that must be true or false.
@@ -189,7 +192,7 @@ var (
 // suggestFix adds the nearest valid name to CEL's message. rest is the text from the error on.
 func (e *Env) suggestFix(message, rest string) string {
 	if match := unknownField.FindStringSubmatch(message); match != nil {
-		fields := fieldNames(reflect.TypeFor[State](), reflect.TypeFor[Finding]())
+		fields := fieldNames(reflect.TypeFor[State](), reflect.TypeFor[Finding](), reflect.TypeFor[Lab](), reflect.TypeFor[Controller]())
 		if slices.Contains(fields, match[1]) {
 			return fmt.Sprintf("the field %q belongs to another kind of value; docs/reference.md lists the fields of each", match[1])
 		}
@@ -210,7 +213,7 @@ func (e *Env) suggestFix(message, rest string) string {
 	}
 	base, _ := baseEnv()
 	builtIn := (&Env{cel: base}).variables()
-	return suggest.Unknown("name", match[1], slices.DeleteFunc(e.variables(), func(n string) bool { return slices.Contains(builtIn, n) || n == objectsVariable })).Error()
+	return suggest.Unknown("name", match[1], slices.DeleteFunc(e.variables(), func(n string) bool { return slices.Contains(builtIn, n) || strings.HasPrefix(n, "@") })).Error()
 }
 
 func fieldNames(views ...reflect.Type) (names []string) {

@@ -22,6 +22,8 @@ type Expr struct {
 	ast     *cel.Ast
 	program cel.Program
 	kinds   []evidence.Kind
+	// readsSubject is set if its value depends on `it`.
+	readsSubject bool
 }
 
 // Input is what an expression is evaluated on.
@@ -32,6 +34,12 @@ type Input struct {
 	Finding    *Finding
 	// OnRead, if set, hears of the kinds that an expression reads with objects().
 	OnRead func(evidence.Kind)
+	// Lab and Controllers are set only in an arm that is under way.
+	Lab         *Lab
+	Controllers func() []Controller
+
+	subject     Value
+	shared, own memo
 }
 
 type activation struct {
@@ -46,11 +54,7 @@ func (a activation) ResolveName(name string) (any, bool) {
 		return value, true
 	}
 	if expr, ok := a.env.lets[name]; ok {
-		value, err := expr.Value(a.Input)
-		if err != nil {
-			return types.WrapErr(err), true
-		}
-		return value, true
+		return a.valueOf(expr), true
 	}
 	if key, ok := strings.CutPrefix(name, "remembered."); ok {
 		if value, ok := a.Remembered[key]; ok {
@@ -58,11 +62,19 @@ func (a activation) ResolveName(name string) (any, bool) {
 		}
 		return types.NewErr("no remember step has set %q yet", key), true
 	}
-	if name == objectsVariable {
+	switch {
+	case name == objectsVariable:
 		return objectsValue(a.Objects), true
-	}
-	if name == findingVariable && a.Finding != nil {
+	case name == findingVariable && a.Finding != nil:
 		return *a.Finding, true
+	case name == subjectVariable && a.subject != nil:
+		return a.subject, true
+	case name == labVariable && a.Lab != nil:
+		return *a.Lab, true
+	case name == controllersVariable && a.Controllers != nil:
+		return a.Controllers(), true
+	case name == labVariable || name == controllersVariable:
+		return types.NewErr("%s() can be read only while an arm of a kind lab runs", name[1:]), true
 	}
 	if a.State != nil {
 		for field, value := range reflect.ValueOf(*a.State).Fields() {
@@ -147,6 +159,9 @@ func (x *Expr) operands(e celast.Expr, in Input) (seen []string) {
 	text, value := x.part(e, in)
 	if let := x.env.lets[text]; let != nil && value.Type() == types.BoolType {
 		return []string{let.Explain(in)}
+	}
+	if text == Show(value) {
+		return nil // a literal such as [] explains nothing
 	}
 	return []string{text + " was " + Show(value)}
 }

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 
 	"github.com/google/cel-go/cel"
 	celast "github.com/google/cel-go/common/ast"
@@ -66,6 +67,17 @@ func kindOf(args []celast.Expr) (evidence.Kind, error) {
 
 // Kinds lists those that the expression's own text asks for with objects().
 func (x *Expr) Kinds() []evidence.Kind { return x.kinds }
+
+// AllKinds adds those that it asks for by way of a `let`.
+func (x *Expr) AllKinds() []evidence.Kind {
+	kinds := slices.Clone(x.kinds)
+	for _, reference := range x.ast.NativeRep().ReferenceMap() {
+		if let := x.env.lets[reference.Name]; let != nil {
+			kinds = append(kinds, let.AllKinds()...)
+		}
+	}
+	return evidence.SortedKinds(kinds)
+}
 
 func kindsIn(ast *cel.Ast) (kinds []evidence.Kind) {
 	for _, written := range ast.NativeRep().SourceInfo().MacroCalls() {

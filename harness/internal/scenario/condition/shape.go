@@ -27,6 +27,17 @@ func (x *Expr) Reads(name string) bool {
 	return false
 }
 
+// Sources lists its text, and that of each `let` that it uses.
+func (x *Expr) Sources() []string {
+	var lets []string
+	for _, reference := range x.ast.NativeRep().ReferenceMap() {
+		if let := x.env.lets[reference.Name]; let != nil {
+			lets = append(lets, let.Sources()...)
+		}
+	}
+	return append([]string{x.Source}, slices.Compact(slices.Sorted(slices.Values(lets)))...)
+}
+
 // OnlyAll tells whether every part of the expression is an `all` over something other than nodes, and so holds if there is nothing.
 func (x *Expr) OnlyAll() bool {
 	return !slices.ContainsFunc(conjuncts(x.ast.NativeRep().Expr()), func(part celast.Expr) bool {
@@ -54,7 +65,11 @@ func (x *Expr) culprits(e celast.Expr, in Input) (seen string, found bool) {
 		if !is {
 			continue
 		}
-		filter := fmt.Sprintf(form, x.unparse(call.Target()), call.Args()[0].AsIdent(), x.unparse(call.Args()[1]))
+		list := x.unparse(call.Target())
+		if call.Target().Kind() == celast.CallKind && call.Target().AsCall().FunctionName() == operators.Add {
+			list = "(" + list + ")"
+		}
+		filter := fmt.Sprintf(form, list, call.Args()[0].AsIdent(), x.unparse(call.Args()[1]))
 		value := x.evaluate(filter, in)
 		if list, isList := value.(traits.Lister); isList && list.Size() != types.IntZero {
 			return filter + " was " + Show(value), true

@@ -87,6 +87,14 @@ type Pod struct {
 	Age        time.Duration `cel:"age"`
 	// How many it asks for.
 	GPUs int `cel:"gpus"`
+	// What it requests of each resource, in thousandths.
+	Requests map[string]int64 `cel:"requests"`
+	// A scheduling gate holds it back.
+	Gated bool `cel:"gated"`
+	// It has succeeded or failed.
+	Ended bool `cel:"ended"`
+	// When it was bound to its node, to the second.
+	ScheduledAt time.Time `cel:"scheduledAt"`
 	// Init containers come first.
 	Containers []Container `cel:"containers"`
 	// The last 200 lines of each container, as captured while it ran.
@@ -141,9 +149,26 @@ type Workload struct {
 	Owner string `cel:"owner"`
 	// Its LocalQueue.
 	Queue string `cel:"queue"`
-	// It holds quota now.
+	// It holds quota now, and has passed its admission checks.
 	Admitted bool `cel:"admitted"`
 	Finished bool `cel:"finished"`
+	// Quota is reserved for it, and it has not finished.
+	HoldsQuota bool `cel:"holdsQuota"`
+	// It wants quota: it is active, unfinished, and neither gated nor on hold.
+	Waiting bool `cel:"waiting"`
+	// It has not been deactivated.
+	Active bool `cel:"active"`
+	// Kueue has evicted it, and has not given it quota since.
+	Evicted bool `cel:"evicted"`
+	// Where it holds quota, or empty.
+	ClusterQueue string `cel:"clusterQueue"`
+	// Since when, to the second.
+	ReservedAt time.Time `cel:"reservedAt"`
+	// The quota that it holds, less that of its reclaimable pods.
+	Usage   []Usage  `cel:"usage"`
+	PodSets []PodSet `cel:"podSets"`
+	// Those of its owners.
+	Pods []Pod `cel:"pods"`
 	// How often Kueue has evicted it.
 	Evictions int `cel:"evictions"`
 	// Why, such as Preempted.
@@ -151,6 +176,31 @@ type Workload struct {
 	Age             time.Duration `cel:"age"`
 
 	object runtime.Object
+}
+
+// A Usage is quota that a Workload holds.
+type Usage struct {
+	ClusterQueue string `cel:"clusterQueue"`
+	Flavor       string `cel:"flavor"`
+	Resource     string `cel:"resource"`
+	// In thousandths.
+	Amount int64 `cel:"amount"`
+}
+
+// A PodSet is those of a Workload's pods that are alike.
+type PodSet struct {
+	// How many it asks for.
+	Count int `cel:"count"`
+	// How many were given quota.
+	Reserved int `cel:"reserved"`
+	// How many of those it has given back.
+	Reclaimable int `cel:"reclaimable"`
+	// What each requests of each resource, in thousandths.
+	Requests map[string]int64 `cel:"requests"`
+	// The node label of the topology level that must hold them all, or empty.
+	RequiredLevel string `cel:"requiredLevel"`
+	// The node of each pod, if topology-aware scheduling has chosen hosts.
+	Hosts []string `cel:"hosts"`
 }
 
 // An Event is a Kubernetes event.
@@ -169,6 +219,8 @@ type Node struct {
 	Cordoned bool              `cel:"cordoned"`
 	// How many the device plugin advertises.
 	AllocatableGPUs int `cel:"allocatableGPUs"`
+	// What it offers of each resource, in thousandths.
+	Allocatable map[string]int64 `cel:"allocatable"`
 	// Its FUSE and network mounts. This and the next two are empty while the node is down.
 	Mounts []Mount `cel:"mounts"`
 	// Its tasks that stay in D state after SIGKILL.

@@ -8,10 +8,8 @@ import (
 
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/utils/ptr"
 	jobset "sigs.k8s.io/jobset/api/jobset/v1alpha2"
-	kueue "sigs.k8s.io/kueue/apis/kueue/v1beta2"
 
 	"github.com/wedge/wedge/harness/internal/evidence"
 	"github.com/wedge/wedge/harness/internal/evidence/nodefacts"
@@ -32,16 +30,16 @@ func each[From, To any](items []From, view func(From) To) []To {
 func View(ev *evidence.Set, now time.Time) *State {
 	pod := func(p *corev1.Pod) Pod { return viewPod(p, ev.LogsOf(p), now) }
 	state := &State{
-		Pods:      each(ev.Pods, pod),
-		GonePods:  each(ev.GonePods, pod),
-		Jobs:      each(ev.Jobs, viewJob),
-		JobSets:   each(ev.JobSets, viewJobSet),
-		Workloads: each(ev.Workloads, func(w *kueue.Workload) Workload { return viewWorkload(w, now) }),
-		Nodes:     each(ev.Nodes, func(n *corev1.Node) Node { return viewNode(n, ev.Facts[n.Name]) }),
+		Pods:     each(ev.Pods, pod),
+		GonePods: each(ev.GonePods, pod),
+		Jobs:     each(ev.Jobs, viewJob),
+		JobSets:  each(ev.JobSets, viewJobSet),
+		Nodes:    each(ev.Nodes, func(n *corev1.Node) Node { return viewNode(n, ev.Facts[n.Name]) }),
 		Events: each(ev.Events, func(e *corev1.Event) Event {
 			return Event{About: e.InvolvedObject.Kind + "/" + e.InvolvedObject.Name, Reason: e.Reason, Message: e.Message}
 		}),
 	}
+	state.addWorkloads(ev, now)
 	state.addBatch(ev)
 	return state
 }
@@ -73,6 +71,13 @@ func viewPod(pod *corev1.Pod, logs []evidence.Log, now time.Time) Pod {
 		Ready: evidence.PodReady(pod), Deleting: pod.DeletionTimestamp != nil,
 		OverdueFor: timescale.Undo(evidence.Overdue(pod, now)), Age: timescale.Undo(now.Sub(pod.CreationTimestamp.Time)),
 		GPUs: evidence.GPUsOf(&pod.Spec), Containers: each(evidence.Statuses(pod), viewContainer),
+		Requests: requestsOf(&pod.Spec), Gated: len(pod.Spec.SchedulingGates) > 0,
+		Ended: pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed,
+	}
+	for _, c := range pod.Status.Conditions {
+		if c.Type == corev1.PodScheduled && c.Status == corev1.ConditionTrue {
+			p.ScheduledAt = c.LastTransitionTime.Time
+		}
 	}
 	for _, log := range logs {
 		p.Log += strings.Join(log.Lines, "\n") + "\n"
@@ -110,24 +115,11 @@ func viewJobSet(set *jobset.JobSet) JobSet {
 		Restarts: int(set.Status.Restarts), State: set.Status.TerminalState}
 }
 
-func viewWorkload(workload *kueue.Workload, now time.Time) Workload {
-	w := Workload{
-		object: workload, Name: workload.Name, Owner: evidence.Owner(workload).Name, Queue: string(workload.Spec.QueueName),
-		Finished: meta.IsStatusConditionTrue(workload.Status.Conditions, kueue.WorkloadFinished),
-		Age:      timescale.Undo(now.Sub(workload.CreationTimestamp.Time)),
-	}
-	w.Admitted = !w.Finished && meta.IsStatusConditionTrue(workload.Status.Conditions, kueue.WorkloadAdmitted)
-	for _, eviction := range ptr.Deref(workload.Status.SchedulingStats, kueue.SchedulingStats{}).Evictions {
-		w.Evictions += int(eviction.Count)
-		w.EvictionReasons = append(w.EvictionReasons, eviction.Reason)
-	}
-	return w
-}
-
 func viewNode(node *corev1.Node, facts nodefacts.Facts) Node {
 	return Node{
 		object: node, Name: node.Name, Labels: node.Labels, Ready: evidence.NodeReady(node),
 		Cordoned: node.Spec.Unschedulable, AllocatableGPUs: evidence.GPUsIn(node.Status.Allocatable),
+		Allocatable: inThousandths(node.Status.Allocatable),
 		Mounts: each(facts.Mounts, func(m nodefacts.Mount) Mount {
 			return Mount{Path: m.Path, Type: m.Type, State: string(m.State), PodUID: m.PodUID}
 		}),
@@ -163,7 +155,7 @@ func (j JobSet) String() string {
 }
 
 func (w Workload) String() string {
-	return describe(w.Owner, word(w.Admitted, "admitted"), word(w.Finished, "finished"), fmt.Sprintf("%d evictions", w.Evictions))
+	return describe(cmp.Or(w.Owner, w.Name), word(w.Admitted, "admitted"), word(w.Finished, "finished"), fmt.Sprintf("%d evictions", w.Evictions))
 }
 
 func (n Node) String() string {

@@ -74,3 +74,15 @@
     kind: ClusterQueue
     metadata: {name: probe}
     spec: {}
+
+- name: kwok
+  title: kwok
+  optional: true
+  release: v0.8.0
+  image: registry.k8s.io/kwok/kwok
+  module: sigs.k8s.io/kwok
+  main: /cmd/kwok
+  executable: /usr/local/bin/kwok
+  fixture: lab/kwok.yaml
+  namespace: kube-system
+  deployment: kwok

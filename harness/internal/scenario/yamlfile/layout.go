@@ -71,7 +71,7 @@ func AliasRepeats(root *yaml.Node) {
 			continue
 		}
 		from := place{node.Line, node.Column}
-		index := slices.IndexFunc(earlier[from], func(other *yaml.Node) bool { return equal(other, node) })
+		index := slices.IndexFunc(earlier[from], func(other *yaml.Node) bool { return Equal(other, node) })
 		if index < 0 {
 			earlier[from] = append(earlier[from], node)
 			continue
@@ -87,14 +87,15 @@ func AliasRepeats(root *yaml.Node) {
 
 var plainWord = regexp.MustCompile(`^[A-Za-z]+$`)
 
-func equal(a, b *yaml.Node) bool {
+// Equal compares two trees, whatever their layout.
+func Equal(a, b *yaml.Node) bool {
 	if a.Kind == yaml.AliasNode {
-		return equal(a.Alias, b)
+		return Equal(a.Alias, b)
 	}
 	if a.Kind == yaml.ScalarNode {
 		return b.Kind == a.Kind && a.Value == b.Value && a.Style == b.Style && a.ShortTag() == b.ShortTag()
 	}
-	return a.Kind == b.Kind && slices.EqualFunc(a.Content, b.Content, equal)
+	return a.Kind == b.Kind && slices.EqualFunc(a.Content, b.Content, Equal)
 }
 
 // Encode writes documents as people indent them.

@@ -57,6 +57,12 @@ type Entry struct {
 	Check   *reports.Check `json:"check,omitempty"`
 	// Figure is what a `measure` step found.
 	Figure *reports.Figure `json:"figure,omitempty"`
+	// Breach goes with the check of an invariant that is broken, and is its name.
+	Breach string `json:"breach,omitempty"`
+	// Coverage says how often each invariant was judged. It comes at the arm's end.
+	Coverage []Coverage `json:"coverage,omitempty"`
+	// Skipped is an optional step that could not be taken.
+	Skipped *Skipped `json:"skipped,omitempty"`
 	// Timeless goes with a check that a slower host would not have changed.
 	Timeless bool `json:"timeless,omitempty"`
 	// Trouble is why an arm, or with no arm a whole scenario, cannot be judged.
@@ -67,6 +73,27 @@ type Entry struct {
 	HostFailure string `json:"hostFailure,omitempty"`
 	// Ended is recorded if the arm ran until it could be judged.
 	Ended bool `json:"ended,omitempty"`
+}
+
+// Coverage counts the items for which an invariant was judged, over all its looks.
+type Coverage struct {
+	Name    string `json:"name"`
+	Checked int    `json:"checked"`
+	// Excepted counts those that an exception excused, and Exceptions has the same count by name.
+	Excepted   int            `json:"excepted"`
+	Exceptions map[string]int `json:"exceptions,omitempty"`
+}
+
+// Add takes in more looks.
+func (c *Coverage) Add(checked int, exceptions map[string]int) {
+	c.Checked += checked
+	for name, count := range exceptions {
+		if c.Exceptions == nil {
+			c.Exceptions = map[string]int{}
+		}
+		c.Exceptions[name] += count
+		c.Excepted += count
+	}
 }
 
 // Planned is what a scenario declares.
@@ -137,6 +164,12 @@ type Step struct {
 	Text  string `json:"text"`
 	At    string `json:"at"`
 	Cause bool   `json:"cause,omitempty"`
+}
+
+// Skipped gives the step's place, and why.
+type Skipped struct {
+	At  string `json:"at"`
+	Why string `json:"why"`
 }
 
 // An Object is a change in the API.

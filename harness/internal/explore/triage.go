@@ -1,0 +1,124 @@
+package explore
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/wedge/wedge/harness/internal/scenario"
+)
+
+// Inquiries have these shares of the time at most, so that one bug that comes often cannot end the search.
+// The first inquiry into each invariant is exempt, unless it is slow.
+const (
+	inquiryShare = 0.5
+	slowShare    = 0.25
+)
+
+// takeTurn runs one round: of inquiries if any is due, and else of new trials.
+func (s *search) takeTurn(ctx context.Context) error {
+	start := time.Now()
+	within := func(used time.Duration, share float64) bool {
+		return used.Seconds() <= share*start.Sub(s.start).Seconds()
+	}
+	s.openInquiries(within(s.inquiring, inquiryShare))
+	open := s.open()
+	quick := slices.DeleteFunc(slices.Clone(open), (*inquiry).slow)
+	slow := slices.IndexFunc(open, (*inquiry).slow)
+	switch {
+	case len(quick) > 0:
+		defer func() { s.inquiring += time.Since(start) }()
+		return s.inquire(ctx, quick)
+	case slow >= 0 && within(s.slowly, slowShare):
+		defer func() { s.slowly += time.Since(start) }()
+		return s.inquire(ctx, open[slow:slow+1])
+	}
+	return s.tryNew(ctx)
+}
+
+func (s *search) ruleNamed(name string) scenario.Invariant {
+	all := s.base.Spec.Invariants
+	return all[slices.IndexFunc(all, func(i scenario.Invariant) bool { return string(i.Name) == name })]
+}
+
+// suspect takes the breaches of one trial, in their order.
+func (s *search) suspect(breaches []breach) {
+	for i, b := range breaches {
+		q := newInquiry(b, s.ruleNamed(b.invariant))
+		q.seconds = time.Since(s.start).Seconds()
+		if isAboutCrashes(q.rule) {
+			s.suspectCrash(q)
+			return // with a controller down, any invariant may break
+		}
+		// A restart has probably done no more than undo the earlier breach.
+		if q.rule.Unchanged == nil || i == 0 {
+			s.suspects = append(s.suspects, q)
+		}
+	}
+}
+
+// suspectCrash makes one inquiry of all the trials that saw it.
+func (s *search) suspectCrash(q *inquiry) {
+	if q.across != nil && !s.lastStepsCrash {
+		s.lastStepsCrash = true
+		s.Say(fmt.Sprintf("the steps of %s crash a controller, so later trials leave that invariant out", q.across.Name))
+	}
+	for _, other := range s.suspects {
+		if other.explains(q) && other.plan.settings == q.plan.settings {
+			other.witnesses = append(other.witnesses, q.breach)
+			return
+		}
+	}
+	s.suspects = append(s.suspects, q)
+}
+
+func (s *search) open() []*inquiry {
+	return slices.DeleteFunc(slices.Clone(s.inquiries), func(q *inquiry) bool { return q.stage == closed })
+}
+
+// openInquiries takes up the shortest suspect of each invariant that has no inquiry under way.
+func (s *search) openInquiries(timeLeft bool) {
+	slices.SortStableFunc(s.suspects, func(a, b *inquiry) int { return len(a.plan.moves) - len(b.plan.moves) })
+	s.suspects = slices.DeleteFunc(s.suspects, func(suspect *inquiry) bool {
+		sameRule := func(q *inquiry) bool { return q.invariant == suspect.invariant && q.slow() == suspect.slow() }
+		if slices.ContainsFunc(s.open(), sameRule) || !timeLeft && slices.ContainsFunc(s.inquiries, sameRule) {
+			return false
+		}
+		s.Say(fmt.Sprintf("%s broke %s after %d operations; replaying it", suspect.plan.name, suspect.invariant, len(suspect.plan.moves)))
+		suspect.begin()
+		s.inquiries = append(s.inquiries, suspect)
+		return true
+	})
+}
+
+// merge counts a breach as a duplicate, if another inquiry explains it.
+func (s *search) merge(duplicate *inquiry) bool {
+	index := slices.IndexFunc(s.inquiries, func(q *inquiry) bool { return q != duplicate && q.explains(duplicate) })
+	if index >= 0 {
+		s.inquiries[index].duplicates += 1 + duplicate.duplicates
+		s.inquiries[index].seconds = min(s.inquiries[index].seconds, duplicate.seconds)
+		s.forget(duplicate)
+	}
+	return index >= 0
+}
+
+// settle merges the inquiries that have shrunk to the same violation. The newest goes first, so that of two alike the older stays.
+func (s *search) settle(advanced []*inquiry) {
+	for _, q := range slices.Backward(slices.Clone(s.inquiries)) {
+		if s.merge(q) {
+			s.inquiries = slices.DeleteFunc(s.inquiries, func(other *inquiry) bool { return other == q })
+		} else if q.stage == closed && slices.Contains(advanced, q) {
+			s.announce(q)
+		}
+	}
+}
+
+func (s *search) announce(q *inquiry) {
+	if !q.confirmed() {
+		s.Say(fmt.Sprintf("%s did not break %s again in %d runs, and is listed apart", q.plan.name, q.invariant, q.replays.Tried))
+		return
+	}
+	s.Say(fmt.Sprintf("VIOLATION of %s, in %d of %d replays: %s", q.invariant, q.replays.Reproduced, q.replays.Tried, strings.Join(q.plan.operations(), ", ")))
+}

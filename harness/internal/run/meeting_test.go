@@ -1,0 +1,38 @@
+package run
+
+import (
+	"errors"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"testing/synctest"
+	"time"
+)
+
+func TestArmsThatMeetTakeAStepOnceAndShareItsResult(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		start := time.Now()
+		m := &meeting{expected: 4}
+		failure := errors.New("no controller")
+		var taken atomic.Int32
+		var arms sync.WaitGroup
+		for i := range 3 {
+			arms.Go(func() {
+				time.Sleep(time.Duration(i) * time.Second)
+				err := m.share(t.Context(), func() error {
+					taken.Add(1)
+					return failure
+				})
+				if !errors.Is(err, failure) || time.Since(start) != time.Minute {
+					t.Errorf("got %v after %s", err, time.Since(start))
+				}
+			})
+		}
+		time.Sleep(time.Minute)
+		m.leave() // the fourth ends without coming
+		arms.Wait()
+		if taken.Load() != 1 {
+			t.Errorf("the step was taken %d times", taken.Load())
+		}
+	})
+}
