@@ -107,8 +107,13 @@ func unmark(node *corev1.Node) {
 	own := []string{corev1.LabelHostname, corev1.LabelOSStable, corev1.LabelArchStable, "beta.kubernetes.io/os", "beta.kubernetes.io/arch",
 		"nvidia.com/gpu.present", "nvidia.com/gpu.count", productLabel}
 	maps.DeleteFunc(node.Labels, func(key, _ string) bool { return !slices.Contains(own, key) })
-	node.Spec.Taints = slices.DeleteFunc(node.Spec.Taints, func(t corev1.Taint) bool { return !strings.HasPrefix(t.Key, "node.kubernetes.io/") })
+	node.Spec.Taints = slices.DeleteFunc(node.Spec.Taints, setByAdministrator)
 	node.Spec.Unschedulable = false
 	delete(node.Annotations, evidence.CordonAnnotation)
 	delete(node.Annotations, evidence.MovedAnnotation)
+}
+
+// setByAdministrator says that nothing in Kubernetes would take the taint away again.
+func setByAdministrator(taint corev1.Taint) bool {
+	return taint.Key == corev1.TaintNodeOutOfService || !strings.HasPrefix(taint.Key, "node.kubernetes.io/")
 }
