@@ -69,11 +69,17 @@ func (p *pool) take(ctx context.Context, count int, exclusive bool) (loan, error
 }
 
 func (p *pool) giveBack(taken loan) {
+	p.giveNodesBack(&taken)
+	p.seats.Release(taken.seats)
+}
+
+// giveNodesBack lets another arm have the workers. The loan keeps its seat, and so keeps out an arm that needs the whole lab.
+func (p *pool) giveNodesBack(taken *loan) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.free = append(p.free, taken.nodes...)
 	p.turns.Release(int64(len(taken.nodes)))
-	p.seats.Release(taken.seats)
+	taken.nodes = nil
 }
 
 // retire keeps all later arms out, unless reason is nil.

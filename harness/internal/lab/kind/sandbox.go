@@ -8,7 +8,6 @@ import (
 	"maps"
 	"regexp"
 	"slices"
-	"sync"
 	"sync/atomic"
 	"time"
 
@@ -197,8 +196,7 @@ func (s *Sandbox) BootNode(ctx context.Context, name string) error {
 
 // Release gives the nodes back as soon as they are clean, and then waits for the arm's objects to go.
 func (s *Sandbox) Release(ctx context.Context, dir string, ending lab.Ending) error {
-	giveBack := sync.OnceFunc(func() { s.cluster.pool.giveBack(s.borrowed) })
-	defer giveBack()
+	defer func() { s.cluster.pool.giveBack(s.borrowed) }()
 	ctx, cancel := lab.CleanUpContext(ctx)
 	defer cancel()
 	var unsaved error
@@ -210,10 +208,8 @@ func (s *Sandbox) Release(ctx context.Context, dir string, ending lab.Ending) er
 	}
 	err := s.sweep(ctx)
 	if err == nil && !s.together {
-		// The next arm must not meet the CRDs, webhooks or other namespaces of one that had the whole lab.
-		if !s.exclusive {
-			giveBack()
-		}
+		// The seat stays taken: an arm with the whole lab could stop the controllers that this one's objects need in order to go.
+		s.cluster.pool.giveNodesBack(&s.borrowed)
 		err = s.cluster.awaitObjectsGone(ctx, s.namespace)
 	}
 	if err != nil {
