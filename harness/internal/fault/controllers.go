@@ -1,6 +1,7 @@
 package fault
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -89,18 +90,35 @@ func (c *foundController) targetOf(pod *corev1.Pod) target {
 	return target{name: "pod/" + pod.Name, node: c.plane.Node(), processes: nodeops.Pod{UID: string(pod.UID)}, pod: pod}
 }
 
-// awaitReplaced returns once the controller is ready, in none of the containers that it had.
+// awaitReplaced returns once the controller answers, in none of the containers that it had.
 func (c *foundController) awaitReplaced(ctx context.Context) error {
-	old := containerIDs(c.pods)
 	starting, giveUp := context.WithCancelCause(ctx)
 	defer giveUp(nil)
-	err := await.Until(starting, controllerTime, c.deployment.Name+" to be back", func(ctx context.Context) error {
+	// A controller may be ready for a moment before each crash, so the watch lasts until its webhooks answer.
+	go func() {
+		if c.awaitCrashLoop(starting) == nil {
+			giveUp(&unmet{expected: c.deployment.Name + " to come back", seen: "it crashes each time that it starts"})
+		}
+	}()
+	err := c.awaitNewContainers(starting)
+	if err == nil {
+		err = c.plane.AwaitWebhooks(starting)
+	}
+	if err != nil {
+		return cmp.Or(context.Cause(starting), err)
+	}
+	for _, pod := range c.pods {
+		c.recordEnd(c.targetOf(&pod))
+	}
+	return nil
+}
+
+func (c *foundController) awaitNewContainers(ctx context.Context) error {
+	old := containerIDs(c.pods)
+	return await.Until(ctx, controllerTime, c.deployment.Name+" to be back", func(ctx context.Context) error {
 		pods, err := c.listOwnPods(ctx)
 		if err != nil {
 			return err
-		}
-		if crashesAtStart(pods, old) {
-			giveUp(&unmet{expected: c.deployment.Name + " to come back", seen: "it crashes each time that it starts"})
 		}
 		remains := slices.ContainsFunc(containerIDs(pods), func(id string) bool { return slices.Contains(old, id) })
 		if remains || !slices.ContainsFunc(pods, func(pod corev1.Pod) bool { return evidence.PodReady(&pod) }) {
@@ -108,16 +126,17 @@ func (c *foundController) awaitReplaced(ctx context.Context) error {
 		}
 		return nil
 	})
-	if err != nil {
+}
+
+func (c *foundController) awaitCrashLoop(ctx context.Context) error {
+	old := containerIDs(c.pods)
+	return await.Every(ctx, time.Second, controllerTime, c.deployment.Name+" to crash", func(ctx context.Context) error {
+		pods, err := c.listOwnPods(ctx)
+		if err == nil && !crashesAtStart(pods, old) {
+			return errors.New("it has not crashed")
+		}
 		return err
-	}
-	if err := c.plane.AwaitWebhooks(ctx); err != nil {
-		return err
-	}
-	for _, pod := range c.pods {
-		c.recordEnd(c.targetOf(&pod))
-	}
-	return nil
+	})
 }
 
 // crashesAtStart tells whether kubelet is backing off from a container that is none of the old ones.
