@@ -17,7 +17,7 @@ spec:
   tags: [stuck-terminating, storage, kubelet]
   messages: [transport endpoint is not connected, unable to retrieve container logs]
   standIns:
-    - "the bucket and gcsfuse: a folder, served through the kernel's real FUSE"
+    - "the bucket and gcsfuse: a folder, served through the kernel's real FUSE; the arm gcsfuse has the real one, and fake-gcs-server"
     - "the trainer: it reads and checkpoints, but computes nothing"
   strictFindings: true
   lab:
@@ -76,6 +76,15 @@ spec:
     - name: bindfs
       summary: Debian's bindfs is the sidecar's daemon.
       params: {daemon: bindfs, cycles: 1}
+    - name: gcsfuse
+      summary: The sidecar runs gcsfuse itself and then sleeps under bash, as reported.
+      onRequest: true
+      params: {cycles: 1}
+      given:
+        - apply: {file: "builtin:queues/gpu.yaml", with: {gpus: 128, topology: $(arm.id)}}
+        - apply: builtin:workloads/bucket-server.yaml
+        - apply: {file: "builtin:workloads/gcsfuse-training-job.yaml", with: {pods: $(params.workers), unmount: $(params.unmount)}}
+        - wait: size(training) == params.workers
     - name: bindfs-crash
       summary: The daemon is killed outright, and the hook's `[ -d ]` skips its mount, lazy or not.
       params: {daemon: bindfs, cycles: 1, unmount: -uz}
