@@ -6,7 +6,7 @@ spec:
   summary: A Job starts more slowly than waitForPodsReady allows, so Kueue evicts it and makes it wait beside free GPUs.
   story: |
     Kueue evicts a Workload whose pods are not all ready in time, and holds it back for
-    a minute, then for twice as long after each further try. A Job that always needs
+    a minute, doubling at each try up to an hour. A Job that always needs
     longer, as when it loads a large model, never gets to run. From v0.19 this is on by
     default, with 30 minutes. Here the time-out is 5 s, and the Job needs 12 s.
     The cure is a time-out above the slowest start, as in the control.

@@ -7,8 +7,8 @@ spec:
   story: |
     Kueue sets aside a Workload that fits no flavor, until something changes. In v0.19.0,
     an edit of a flavor's taints, tolerations or labels does not count as a change (Kueue
-    pull requests 13688 and 13734). The Workload still blames a taint that is gone.
-  sources: [https://github.com/kubernetes-sigs/kueue/pull/13688, https://github.com/kubernetes-sigs/kueue/pull/13734]
+    pull requests 13670 and 13734). The Workload still blames a taint that is gone.
+  sources: [https://github.com/kubernetes-sigs/kueue/pull/13670, https://github.com/kubernetes-sigs/kueue/pull/13734]
   tags: [queueing, pending]
   messages: [untolerated taint ... in flavor]
   strictFindings: true

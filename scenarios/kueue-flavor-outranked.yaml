@@ -9,8 +9,8 @@ spec:
     far up the tree of cohorts their quota would come from. The team's own flavor is
     full, and it may not borrow more, but a sibling's idle quota makes that flavor look
     near. The spare flavor is lent by the root, and so loses, though the job fits it
-    (Kueue pull request 13896).
-  sources: [https://github.com/kubernetes-sigs/kueue/pull/13896]
+    (Kueue issue 13607).
+  sources: [https://github.com/kubernetes-sigs/kueue/issues/13607]
   tags: [quota, pending, preemption]
   messages: [insufficient unused quota]
   strictFindings: true

@@ -7,9 +7,9 @@ spec:
   story: |
     When the last pod of a group has gone, Kueue finishes the Workload that has the
     group's name. Before v0.19.2 it does not ask whose Workload that is, nor whether it
-    ever managed the pod (Kueue pull request 14630). The Job runs on, uncounted. Here the
+    ever managed the pod (Kueue pull request 13960). The Job runs on, uncounted. Here the
     Job has a prebuilt Workload, since a name that a person chose is the likeliest to clash.
-  sources: [https://github.com/kubernetes-sigs/kueue/pull/14630]
+  sources: [https://github.com/kubernetes-sigs/kueue/pull/13960]
   tags: [quota]
   messages: [The workload's owner no longer exists, OwnerNotFound]
   strictFindings: true

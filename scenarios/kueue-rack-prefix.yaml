@@ -7,10 +7,10 @@ spec:
   story: |
     Topology-aware scheduling must replace a failed node from the same rack. Before
     v0.19.2, Kueue tests that by a prefix of the rack's name, so rack-10 passes for rack-1
-    (Kueue pull request 14452). Nothing reports that the Job now spans two racks. With
+    (Kueue pull request 14292). Nothing reports that the Job now spans two racks. With
     any other name, Kueue evicts the Job and moves all of it. Names of equal length, such
     as rack-01, keep the bug away.
-  sources: [https://github.com/kubernetes-sigs/kueue/pull/14452]
+  sources: [https://github.com/kubernetes-sigs/kueue/pull/14292]
   tags: [topology, node-failure]
   messages: [kueue.x-k8s.io/podset-required-topology]
   strictFindings: true

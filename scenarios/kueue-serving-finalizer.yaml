@@ -6,8 +6,8 @@ spec:
   summary: After an eviction, the ended pods of a serving group keep Kueue's finalizer, and their StatefulSet cannot replace them.
   story: |
     Kueue lets go of a group's pod only once another has taken its place. A StatefulSet
-    makes that other pod only once the old one, whose name it needs, has gone. So any
-    eviction leaves the service down for good (Kueue issue 13830). Here the group's
+    makes that other pod only once the old one, whose name it needs, has gone. So an
+    eviction can stop the service for good (Kueue issue 13830). Here the group's
     Workload is deactivated and activated again. The fix was merged after v0.19.2.
   sources: [https://github.com/kubernetes-sigs/kueue/issues/13830, https://github.com/kubernetes-sigs/kueue/pull/14632]
   tags: [stuck-terminating, eviction]

@@ -10,7 +10,7 @@ spec:
     then fails it because it cannot be scheduled there (Kueue issue 14092). Each counts
     against the Job's backoffLimit, which is 1 here. v0.19.1 keeps the pod gated, and it
     runs once the node is back.
-  sources: [https://github.com/kubernetes-sigs/kueue/issues/14092, https://github.com/kubernetes-sigs/kueue/pull/14119]
+  sources: [https://github.com/kubernetes-sigs/kueue/issues/14092, https://github.com/kubernetes-sigs/kueue/pull/14099]
   tags: [topology, node-failure]
   messages: [UnschedulableOnAssignedNode, Pod terminated by Kueue NodeController due to node taint, BackoffLimitExceeded]
   strictFindings: true
