@@ -9,7 +9,7 @@ spec:
     interrupts. A process that lists a folder therefore waits in D state until the bucket
     answers, and its pod cannot end. The mount looks well, since statfs needs no network.
     Here gcsfuse runs outside the reader's pod; a sidecar would be killed with the pod, and
-    so free the reader. The report is about blobfuse, which retries in the same way.
+    so free the reader. The source describes the same hang in Azure's blobfuse.
   sources: [https://github.com/Azure/azure-storage-fuse/issues/261]
   tags: [stuck-terminating, storage, network]
   messages: [FailedKillPod, request_wait_answer]

@@ -5,10 +5,12 @@ metadata: {name: condor-bad-slots}
 spec:
   summary: A node's slots ask for more CPUs than it has, and its startd dies each time that it starts.
   story: |
-    The startd lays out its slots only as it starts, so a wrong layout does no harm until
-    the next restart. Then it cannot make the slots, and exits. The master tries again
-    and again, and the node is simply missing from condor_status.
-  sources: [https://github.com/htcondor/htcondor/blob/v23.9.6/docs/admin-manual/ep-policy-configuration.rst]
+    The startd, a node's agent, divides it into slots only as it starts, so a wrong layout
+    is harmless until a restart. In HTCondor 23 it then exits at every try, and the node
+    is missing from condor_status. Newer releases can go on.
+  sources:
+    - https://github.com/htcondor/htcondor/blob/v23.9.6/docs/admin-manual/ep-policy-configuration.rst
+    - https://github.com/htcondor/htcondor/pull/2928
   tags: [node-failure, pending]
   messages: ["Can't allocate ... slot of type", Ran out of system resources]
   strictFindings: true

@@ -8,7 +8,7 @@ spec:
     The script runs on the access point, where its environment is installed. On the
     execute node the kernel cannot find the program on its first line, and answers
     "No such file or directory", although the script itself is plainly there.
-  sources: [https://github.com/htcondor/htcondor/blob/v23.9.6/docs/users-manual/managing-a-job.rst]
+  sources: [https://htcondor.readthedocs.io/en/25.0/codes-other-values/hold-reason-codes.html]
   tags: [held]
   messages: ["Failed to execute ... No such file or directory"]
   strictFindings: true

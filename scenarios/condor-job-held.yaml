@@ -9,7 +9,7 @@ spec:
     for, is stopped and put on hold. It neither fails nor leaves the queue, so whatever
     waits for it waits for ever. Only its HoldReason says which limit it was.
   sources:
-    - https://github.com/htcondor/htcondor/blob/v23.9.6/docs/man-pages/condor_submit.rst
+    - https://htcondor.readthedocs.io/en/25.0/codes-other-values/hold-reason-codes.html
     - https://github.com/htcondor/htcondor/blob/v23.9.6/docs/admin-manual/introduction-to-configuration.rst
   tags: [held, memory]
   messages: [The job exceeded allowed job duration, memory usage exceeded request_memory]

@@ -9,8 +9,8 @@ spec:
     and after 30 s says that its runtime is down. It can stop no container, so a pod
     that is deleted stays, and its StatefulSet makes no successor.
   sources:
-    - https://github.com/containerd/containerd/issues/6953
-    - https://github.com/siderolabs/talos/issues/9984
+    - https://github.com/kubernetes/kubernetes/issues/30534
+    - https://github.com/kubernetes/kubernetes/blob/v1.36.0/pkg/kubelet/kubelet.go#L153
   tags: [node-failure, stuck-terminating, containerd, kubelet]
   messages: [container runtime is down]
   standIns: ["the trainer: it computes nothing"]

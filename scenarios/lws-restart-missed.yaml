@@ -10,7 +10,7 @@ spec:
     has gone by then, or has been replaced. Here two groups each lose a worker at once,
     with no grace period, while the API server answers slowly. Even if the controller
     catches the first, it is still busy with it when the second has gone.
-    Pull request 999, merged after v0.10.0, keeps the deleted pod in the request.
+    Pull request 999, merged after v0.10.0, remembers which pod was deleted.
   sources: [https://github.com/kubernetes-sigs/lws/issues/998, https://github.com/kubernetes-sigs/lws/pull/999]
   tags: [restart, inference]
   messages: [RecreateGroupOnPodRestart]

@@ -11,7 +11,7 @@ spec:
     to it gets no sandbox.
   sources:
     - https://github.com/containerd/containerd/issues/11209
-    - https://github.com/flannel-io/flannel/issues/2039
+    - https://github.com/kubernetes/kubernetes/issues/103324
   tags: [node-failure, pending, network, containerd, kubelet]
   messages: [NetworkPluginNotReady, cni plugin not initialized, network is not ready]
   standIns:

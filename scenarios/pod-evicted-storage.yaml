@@ -9,8 +9,8 @@ spec:
     limit. The limit is no quota: every write succeeds, and the program sees no error.
     Kubelet measures the use now and then, and evicts the pod, however empty the disk is.
   sources:
-    - https://github.com/LMCache/LMCache/issues/1399
-    - https://kubernetes.io/docs/concepts/configuration/manage-resources-containers/
+    - https://github.com/substratusai/runbooks/issues/246
+    - https://kubernetes.io/docs/concepts/storage/ephemeral-storage/
   tags: [eviction, storage, kubelet]
   messages: [ephemeral local storage usage exceeds the total limit of containers, exceeded its local ephemeral storage limit]
   standIns:

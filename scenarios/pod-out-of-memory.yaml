@@ -7,7 +7,7 @@ spec:
   story: |
     The limit covers every process in the container, such as a data loader's workers.
     When they pass it, the kernel kills the trainer, which has no time to log anything.
-    Only the container's status says why it ended. A Job that allows no retry then fails;
+    The container's status says OOMKilled. A Job that allows no retry then fails;
     one that restarts the container loses only the steps since its last checkpoint.
   sources: [https://kubernetes.io/docs/tasks/configure-pod-container/assign-memory-resource/#exceed-a-container-s-memory-limit]
   tags: [restart, memory, kubelet]

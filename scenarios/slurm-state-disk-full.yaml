@@ -6,8 +6,8 @@ spec:
   summary: The controller's disk fills, and Slurm refuses every batch job while all its nodes look well.
   story: |
     Slurmctld saves each job's script and environment in StateSaveLocation before it
-    accepts the job. When that disk is full, sbatch reports an I/O error, which users
-    take for their own quota. No node is drained and no job fails, so Wedge has no finding.
+    accepts the job. When that disk is full, sbatch reports an I/O error, which does
+    not name the disk. No node is drained and no job fails, so Wedge has no finding.
   sources: [https://github.com/ArjunaCluster/ArjunaUsers/issues/212, https://github.com/ArjunaCluster/ArjunaUsers/issues/217]
   tags: [storage, control-plane]
   messages: ["Batch job submission failed: I/O error writing script/environment to file"]
