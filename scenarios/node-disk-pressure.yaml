@@ -51,7 +51,8 @@ spec:
           - {apiVersion: v1, kind: Pod, metadata: {name: critical}, spec: {<<: *pod, priorityClassName: system-node-critical}}
     - wait: nodes[0].ready && size(pods.filter(p, p.working)) == 2
   when:
-    - {cause: true, fillDisk: {node: worker-1, path: /var/lib/kubelet}}
+    # With no byte left at all, kubelet stops the container and cannot finish the eviction.
+    - {cause: true, exec: {node: worker-1, run: fallocate -l 60MiB /var/lib/kubelet/dump}}
 
   # Kubelet measures the disk every 10 to 15 s, and looks at the result every 10 s.
   symptom: {when: 'pressure && pods.exists(p, p.name == "train" && p.reason == "Evicted")', for: 3s, within: 45s}
@@ -70,5 +71,5 @@ spec:
     - name: free-space
       summary: The node takes pods again. An evicted pod does not come back by itself.
       risk: low
-      steps: [release: fillDisk]
+      steps: [exec: {node: worker-1, run: rm /var/lib/kubelet/dump}]
       outcome: cleared

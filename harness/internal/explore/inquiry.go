@@ -103,8 +103,8 @@ func (q *inquiry) begin() {
 
 func (q *inquiry) confirmed() bool { return q.replays.Reproduced > 0 }
 
-// slow tells whether its runs need rounds of their own.
-func (q *inquiry) slow() bool { return q.witnesses != nil || q.plan.needsLab() }
+// slow tells whether its runs need rounds of their own. Others must not wait for a restart, or see it crash.
+func (q *inquiry) slow() bool { return q.witnesses != nil || q.across != nil || q.plan.needsLab() }
 
 // copies is for runs that go side by side. Of those that cannot, fewer are tried.
 func (q *inquiry) copies(p plan, count int) []attempt {

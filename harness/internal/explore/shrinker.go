@@ -7,7 +7,8 @@ import "slices"
 type shrinker struct {
 	// needed has the ids of the moves without which the breach did not come.
 	needed []int
-	// race is set if the breach comes only sometimes. A move is then needed only once it has been missed twice.
+	// race is set if the breach comes only sometimes. A move is then needed only once it has been missed twice,
+	// as it is after a run that could not be judged.
 	race       bool
 	missedOnce []int
 
@@ -59,7 +60,7 @@ func (s *shrinker) learn(attempts []attempt) *breach {
 			spare = append(spare, id)
 		case len(a.dropped) > 1:
 			s.halvings++
-		case s.race && !slices.Contains(s.missedOnce, id):
+		case (s.race || !a.judged) && !slices.Contains(s.missedOnce, id):
 			s.missedOnce = append(s.missedOnce, id)
 		default:
 			s.needed = append(s.needed, id)
