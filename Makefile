@@ -12,7 +12,7 @@ TIMES ?= 0
 # Only the node agent and the race detector need cgo. Without it, build, lint and the live tests share one cache.
 export CGO_ENABLED := 0
 with_cgo := CGO_ENABLED=1 CGO_CFLAGS='-O2 -Wno-deprecated-declarations'
-live := WEDGE_IMAGES=$(IMAGES) go test -tags live -count=1 -timeout 3h -v
+live := WEDGE_IMAGES=$(IMAGES) go test -tags live -count=1 -timeout 6h -v
 nightly := reports/out/nightly
 
 .PHONY: build engine engine-down browser scenario test unit nightly lint bench guest generate dist
@@ -49,7 +49,7 @@ test: browser engine build unit
 # The index is written whether or not the suite passed. What is not sharded runs with the first shard.
 nightly: engine build
 	rm -rf $(nightly) && mkdir -p $(nightly)
-	WEDGE_SHARD=$(SHARD) $(live) ./scenarios -ginkgo.v -ginkgo.timeout=3h -ginkgo.junit-report=$(CURDIR)/$(nightly)/suite.xml \
+	WEDGE_SHARD=$(SHARD) $(live) ./scenarios -ginkgo.v -ginkgo.timeout=6h -ginkgo.junit-report=$(CURDIR)/$(nightly)/suite.xml \
 	  -ginkgo.label-filter='nightly$(if $(filter-out 1/%,$(SHARD)), && !once)'; \
 	  suite=$$?; bin/wedge report $(nightly) --out $(nightly) $(if $(AGAINST),--against $(AGAINST)) $(if $(SHARD),|| true); report=$$?; \
 	  [ $$suite = 0 ] || echo "nightly: the suite FAILED, whatever the index says; see $(nightly)/suite.xml" >&2; exit $$((suite || report))

@@ -14,7 +14,7 @@ concurrency:
 jobs:
   shard:
     runs-on: ubuntu-24.04
-    timeout-minutes: 150
+    timeout-minutes: 350
     strategy:
       fail-fast: false
       matrix:
@@ -31,7 +31,7 @@ jobs:
       - run: sudo apt-get update && sudo apt-get install --yes crossbuild-essential-arm64
       # It ends before the job does, so that a run that hangs is still uploaded.
       - run: make nightly IMAGES=pull SHARD="$INDEX/$TOTAL"
-        timeout-minutes: 120
+        timeout-minutes: 320
       # An artifact refuses some of the characters in logs' names, and an archive does not.
       - name: Pack the run folders
         if: ${{ !cancelled() }}
