@@ -3,7 +3,7 @@ apiVersion: wedge/v1alpha1
 kind: Scenario
 metadata: {name: kueue-restart-crash}
 spec:
-  summary: Kueue crashes each time that it starts, for as long as a topology-aware job with limits and no requests is admitted.
+  summary: Kueue can crash at each start, for as long as a topology-aware job with limits and no requests is admitted.
   story: |
     Kueue takes a container's limits for its missing requests, but not when it fills its
     cache from the Workloads that were admitted before it started. For such a pod, v0.19.0
@@ -50,8 +50,8 @@ spec:
                   containers: [{name: main, image: trainer, resources: {limits: {nvidia.com/gpu: 8}, requests: {nvidia.com/gpu: 8}}}]
     - wait: pods.exists(p, p.ready)
   when:
-    # The step is optional, since a Kueue that crashes does not come back.
-    - {restartController: kueue, optional: true}
+    # Each start is one chance. The step is optional, since a Kueue that crashes may not come back.
+    - repeat: {times: 3, steps: [{restartController: kueue, optional: true}]}
 
   symptom: {when: 'kueue.exists(c, c.panics.exists(p, p.contains("TopologyDomainRequests")))', for: 3s, within: 15s, absentFor: 10s}
   healthy: pods.exists(p, p.ready) && workloads.exists(w, w.admitted) && kueue.exists(c, size(c.panics) == 0)
