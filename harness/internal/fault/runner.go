@@ -15,6 +15,7 @@ import (
 	"golang.org/x/sync/errgroup"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
+	"github.com/wedge/wedge/harness/internal/agent/nodeops"
 	"github.com/wedge/wedge/harness/internal/collect/kube"
 	"github.com/wedge/wedge/harness/internal/lab"
 	"github.com/wedge/wedge/harness/internal/scenario"
@@ -185,7 +186,7 @@ func (s *stepRun) runVerb(ctx context.Context) error {
 // skips tells whether the step is optional, and the error one of those that it may meet. It records why.
 func (s *stepRun) skips(err error) bool {
 	_, refused := errors.AsType[*apierrors.StatusError](err)
-	skips := s.Optional && (refused || IsUnmet(err) || errors.Is(err, errTripped))
+	skips := s.Optional && (refused || IsUnmet(err) || errors.Is(err, nodeops.ErrNoProcess) || errors.Is(err, errTripped))
 	if skips {
 		s.Record(history.Entry{Skipped: &history.Skipped{At: s.At.String(), Why: err.Error()}})
 	}

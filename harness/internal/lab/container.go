@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"strings"
 	"sync/atomic"
 
 	"github.com/wedge/wedge/harness/internal/agent/nodeops"
@@ -84,7 +83,7 @@ func (c *Container) Do(ctx context.Context, action nodeops.Action) error {
 	}
 	err = c.agent("do", string(request)).Do(ctx)
 	if failed, ok := errors.AsType[*command.Error](err); ok && failed.Output != "" && ctx.Err() == nil {
-		return fmt.Errorf("on %s: %s", c.name, strings.TrimSpace(failed.Output))
+		return fmt.Errorf("on %s: %w", c.name, nodeops.ReadError(failed.Output))
 	}
 	return err
 }

@@ -18,7 +18,7 @@ import (
 func signal(request nodeops.Signal) error {
 	count, err := signalAll(request)
 	if count == 0 && err == nil {
-		return errors.New("no process matches; wait until it runs, and check its name")
+		return fmt.Errorf("%w; wait until it runs, and check its name", nodeops.ErrNoProcess)
 	}
 	return err
 }

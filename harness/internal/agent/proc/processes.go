@@ -5,7 +5,6 @@
 package proc
 
 import (
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -94,7 +93,7 @@ func FuseDaemons(pod nodeops.Pod) ([]Process, error) {
 		})
 	})
 	if len(daemons) == 0 {
-		return nil, errors.New("none of the processes chosen has /dev/fuse open: aim at where a FUSE daemon runs, once it is ready")
+		return nil, fmt.Errorf("%w: none has /dev/fuse open; aim at where a FUSE daemon runs, once it is ready", nodeops.ErrNoProcess)
 	}
 	return daemons, nil
 }
