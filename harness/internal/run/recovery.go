@@ -78,10 +78,11 @@ func (x *experiment) recoveryWithin() time.Duration {
 // watchOutcome follows the arm once the remedy, which began at start, has ended. Harm outranks recovery.
 func (x *experiment) watchOutcome(ctx context.Context, start time.Time) (history.Outcome, error) {
 	recovery := x.newRecovery()
+	ended := time.Now()
 	first, err := x.Watch.Next(ctx)
 	for now := first; err == nil; now, err = x.Watch.Next(ctx) {
 		if x.Harm != nil {
-			if harmed, err := watch.Holds(x.Harm.Expr)(now); harmed || err != nil {
+			if harmed, err := watch.Holds(x.Harm.Expr).Since(ended)(now); harmed || err != nil {
 				return history.Outcome{Observed: string(scenario.Harmful), Seen: x.Harm.Explain(now.Input)}, err
 			}
 		}
@@ -89,7 +90,7 @@ func (x *experiment) watchOutcome(ctx context.Context, start time.Time) (history
 		switch {
 		case err != nil:
 			return history.Outcome{}, err
-		case state == recovered:
+		case state == recovered && !now.AsOf.Before(ended):
 			return history.Outcome{
 				Observed:   string(scenario.Cleared),
 				Seen:       x.Recovered.Until.Explain(recovery.since.Input),

@@ -47,6 +47,16 @@ func (s *Streak) Shortfall() string {
 // A Test looks at one observation.
 type Test func(*Observation) (bool, error)
 
+// Since is false until every source has answered after a moment. Until then, an observation may mix what was before it with what is.
+func (test Test) Since(moment time.Time) Test {
+	return func(o *Observation) (bool, error) {
+		if o.AsOf.Before(moment) {
+			return false, nil
+		}
+		return test(o)
+	}
+}
+
 // Holds makes a test of a condition.
 func Holds(expr *condition.Expr) Test {
 	return func(o *Observation) (bool, error) {

@@ -33,6 +33,8 @@ const (
 // An Observation is one look.
 type Observation struct {
 	Time time.Time
+	// AsOf is when the slowest source last answered.
+	AsOf time.Time
 	// Observed is a clock that runs only while every source answers. An absence is measured on it.
 	Observed time.Duration
 	// Quiet is how much of that has passed since an object last changed.
@@ -172,6 +174,7 @@ func (w *Watcher) take(ctx context.Context) {
 func (w *Watcher) look(reading lab.Reading, now time.Time) error {
 	o := &Observation{
 		Time:      now,
+		AsOf:      reading.AsOf,
 		Observed:  w.clock.observed,
 		Quiet:     w.clock.observed - w.clock.lastChange,
 		ChangedAt: w.clock.changedAt,

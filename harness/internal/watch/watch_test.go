@@ -111,3 +111,14 @@ func TestAKindThatTheClusterLacksMattersOnlyOnceItIsRead(t *testing.T) {
 		}
 	})
 }
+
+func TestAnObservationWithAnOlderAnswerInItShowsNothingSinceAMoment(t *testing.T) {
+	moment := time.Now()
+	always := Test(func(*Observation) (bool, error) { return true, nil })
+	for age, want := range map[time.Duration]bool{time.Millisecond: false, 0: true} {
+		holds, err := always.Since(moment)(&Observation{Time: moment.Add(time.Second), AsOf: moment.Add(-age)})
+		if holds != want || err != nil {
+			t.Errorf("with an answer from %s before the moment: %t, %v", age, holds, err)
+		}
+	}
+}
