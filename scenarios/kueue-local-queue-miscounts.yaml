@@ -94,7 +94,6 @@ spec:
     for: 5s
     within: 6s
     absentFor: 5s
-    race: {shown: 1, runs: 2} # a placeholder, until the rate has been measured
   healthy: pods.exists(p, p.working)
   control:
     summary: The queues are BestEffortFIFO, under which a blocked Workload is set aside.
