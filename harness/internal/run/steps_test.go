@@ -51,12 +51,13 @@ func TestInvariants(t *testing.T) {
 
 func TestStepsCompose(t *testing.T) {
 	runCases(t, map[string]trialCase{
+		// The last fault ends between two looks. Were it to end with one, either could come first, and the arm's time would vary.
 		"two faults end each at its own time": {trial{spec: `
 			when:
 			  - cause: true
 			    parallel:
 			      - {hangFuse: {node: worker-1}, for: 5s}
-			      - {hangFuse: {node: worker-1}, for: 10s}
+			      - {hangFuse: {node: worker-1}, for: 9600ms}
 			      - sequence: [wait: drained, stays: {that: drained, for: 9s}]
 			  - wait: {until: '!drained', within: 1ms}`},
 			arms{"fault": passes("fault (10s")}},
