@@ -30,7 +30,7 @@ var gpuUnhealthy = Detector{
 		{"fallen-off-bus", "The GPU no longer answers (XID 79)."},
 		{"needs-reset", "The driver logged that the GPU needs a reset or a reboot, as with XID 154."},
 		{"sxid", "An NVSwitch reported a fatal error."},
-		{"hardware-error", "nvidia-smi or CUDA shows a fault of its memory or its sensors, and the evidence has no XID."},
+		{"hardware-error", "nvidia-smi, CUDA or the driver shows a fault of its memory, firmware or sensors, and the evidence has no XID."},
 		{"none-allocatable", "The node has GPUs, and offers none of them."},
 		{"withdrawn", "The device plugin withholds a GPU that NVML reports well, and a pod has waited for `pending` for lack of GPUs."},
 	},

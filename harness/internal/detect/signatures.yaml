@@ -12,6 +12,14 @@
   next: dmesg -T | grep NVRM; nvidia-smi -q -d ECC,ROW_REMAPPER
   source: nvidia-smi; CUDA, cudaGetErrorString
   sample: "RuntimeError: CUDA error: uncorrectable ECC error encountered"
+- id: gpu-unhealthy
+  cause: hardware-error
+  about: node
+  phrases: [GSP Timeout, Memory Subsystem Error detected]
+  summary: the firmware or the memory of a GPU on {node} has stopped answering the driver
+  next: dmesg -T | grep NVRM; nvidia-bug-report.sh
+  source: open-gpu-kernel-modules, issue 1230
+  sample: "NVRM: GPU2 _kgspLogRpcTimeout: ***** GSP Timeout *****"
 - id: gpu-driver-broken
   cause: version-mismatch
   about: node
