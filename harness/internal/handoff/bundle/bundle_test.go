@@ -116,17 +116,19 @@ func TestAnonymizedNamesAgreeInEveryFile(t *testing.T) {
 }
 
 func TestEveryBuiltInScenarioCanBePacked(t *testing.T) {
+	// Only the names in a condition's quotes may differ.
+	unquoted := func(doc *scenario.Document) string {
+		return regexp.MustCompile(`"[^"]*"`).ReplaceAllString(doc.Spec.Symptom.When.Source, "")
+	}
 	for _, name := range scenario.Catalogue() {
-		doc, err := scenario.Load(name)
-		must(t, err)
-		o := packAndOpen(t, Options{Dir: recordRun(t, "seen", run.EntriesOf(doc)...), Anonymize: true})
-		// Only the names in a condition's quotes may differ.
-		unquoted := func(doc *scenario.Document) string {
-			return regexp.MustCompile(`"[^"]*"`).ReplaceAllString(doc.Spec.Symptom.When.Source, "")
-		}
-		if len(o.doc.Arms) != len(doc.Arms) || unquoted(o.doc) != unquoted(doc) {
-			t.Errorf("%s has %d arms, and the symptom %s", name, len(o.doc.Arms), o.doc.Spec.Symptom.When.Source)
-		}
+		t.Run(name, func(t *testing.T) {
+			doc, err := scenario.Load(name)
+			must(t, err)
+			o := packAndOpen(t, Options{Dir: recordRun(t, "seen", run.EntriesOf(doc)...), Anonymize: true})
+			if len(o.doc.Arms) != len(doc.Arms) || unquoted(o.doc) != unquoted(doc) {
+				t.Errorf("it has %d arms, and the symptom %s", len(o.doc.Arms), o.doc.Spec.Symptom.When.Source)
+			}
+		})
 	}
 }
 

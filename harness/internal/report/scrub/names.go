@@ -12,12 +12,17 @@ import (
 
 var (
 	schedulerSetting = regexp.MustCompile(`(?i)\b(?:ClusterName|SlurmctldHost|ControlMachine|NodeName|Nodes|PartitionName|AccountingStorageHost|CONDOR_HOST|UID_DOMAIN) *= *([a-z][\w,.-]*)`)
+	// The lab gives these their names, even if the scenario calls a container or a volume the same.
+	labPlaceholder = regexp.MustCompile(`\$\((?:arm|images)\.(\w+)\)`)
 	// A lab pulls these, and could not under another name. One of the engine's own is listed under `images`.
 	publicImage = regexp.MustCompile(`^(?:[^/]+$|(?:docker\.io/)?(?:library|nvidia)/|registry\.k8s\.io/|nvcr\.io/nvidia/)`)
 )
 
 // survey notes the names that one of the scenario's files gives.
 func (s *Scrubber) survey(file File) {
+	for _, match := range labPlaceholder.FindAllSubmatch(file.Text, -1) {
+		s.keep(string(match[1]))
+	}
 	for _, match := range schedulerSetting.FindAllSubmatch(file.Text, -1) {
 		for name := range strings.SplitSeq(string(match[1]), ",") {
 			s.noteName(name)
