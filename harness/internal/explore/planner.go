@@ -15,7 +15,7 @@ import (
 const (
 	defaultLength = 10
 	// So many trials in a row have the same settings, and so can run side by side.
-	blockSize = 12
+	blockSize = 18
 	// One trial in so many disturbs the control plane. It takes as long as a whole block.
 	aloneEvery = 4 * blockSize
 	// The share of trials with a fault, and of operations with a quiet gap after them.

@@ -84,12 +84,20 @@ func (s *Space) tree(p plan, f form) *yaml.Node {
 	}
 	spec = append(spec,
 		pair{"standIns", s.Spec.StandIns.Node}, pair{"lab", s.lab(p)}, pair{"params", s.Spec.Params.Node}, pair{"let", s.Spec.Let.Node},
-		pair{"invariants", s.invariants(f)}, pair{"given", s.given(p)}, pair{"when", s.when(p, f)}, pair{"healthy", s.Spec.Healthy.Node})
+		pair{"invariants", s.invariants(f)}, pair{"given", s.given(p)}, pair{"when", s.when(p, f)}, pair{"healthy", s.healthy(f)})
 	if f.finding != nil {
 		spec = append(spec, f.claims()...)
 	}
 	return mapping(pair{"apiVersion", text(scenario.APIVersion)}, pair{"kind", text("Scenario")},
 		pair{"metadata", mapping(pair{"name", text(f.name)})}, pair{"spec", mapping(spec...)})
+}
+
+// healthy asks nothing of a replay, which is only to show the breach. One that has lost all of its objects would wait in vain.
+func (s *Space) healthy(f form) *yaml.Node {
+	if f.only != nil && f.finding == nil {
+		return text("true")
+	}
+	return s.Spec.Healthy.Node
 }
 
 func (s *Space) lab(p plan) *yaml.Node {

@@ -27,7 +27,7 @@ import (
 
 const (
 	// Arms with only kwok's nodes mostly wait.
-	kwokArmsPerCore = 8
+	kwokArmsPerCore = 12
 	// Controllers get this long to remove their own finalizers.
 	leftoverTime = 15 * time.Second
 )
@@ -59,6 +59,7 @@ type Trials struct {
 // OpenTrials starts a lab for scenarios that all want the same.
 func OpenTrials(ctx context.Context, wanted *scenario.KindLab, options Options) (t *Trials, err error) {
 	t = &Trials{options: options, spec: options.kindSpec(wanted), meter: hostload.Start(ctx)}
+	t.spec.QuietKueue = true // no trial's logs are kept
 	if wanted.Workers > 0 {
 		t.spec.Workers = max(t.spec.FewestWorkers, cmp.Or(options.Workers, doctor.RoomForWorkers()))
 	}

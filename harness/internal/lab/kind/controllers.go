@@ -32,10 +32,11 @@ type controller struct {
 	manifests []byte
 	image     string
 	settings  lab.KueueSettings
+	quiet     bool
 }
 
 func (l *Lab) controller(component string, settings lab.KueueSettings) controller {
-	return controller{l.manifests[component], l.Images.Components[component].Name, settings}
+	return controller{l.manifests[component], l.Images.Components[component].Name, settings, l.quietKueue && component == "kueue"}
 }
 
 // installComponents does not wait for their pods, which get a network only later.
@@ -141,6 +142,9 @@ func (c controller) shrink(d *appsv1.Deployment) error {
 		probe.PeriodSeconds = 1
 		probe.TimeoutSeconds = int32(5 * timescale.Factor())
 		probe.FailureThreshold = 60
+	}
+	if c.quiet {
+		manager.Args = append(manager.Args, "--zap-log-level=info")
 	}
 	var gates []string
 	for _, name := range slices.Sorted(maps.Keys(c.settings.FeatureGates)) {

@@ -46,6 +46,8 @@ type Spec struct {
 	WorkloadImages []versions.ImageRelease
 	// A new lab gets Workers; a warm one will do if it has FewestWorkers.
 	Workers, FewestWorkers int
+	// QuietKueue has it log only at level 0. At its default, a queue that waits under StrictFIFO writes 10 MB a minute.
+	QuietKueue bool
 	// Keep leaves the lab running afterwards.
 	Keep bool
 	// LogDir gets the logs of a lab that does not come up.
@@ -78,12 +80,13 @@ type Lab struct {
 	saving    sync.Mutex
 	crashes   crashLog
 
+	quietKueue     bool
 	workloadImages map[versions.ImageRelease]workloadImage
 }
 
 // Open returns a warm lab that fits, or else starts one. It first removes any that a killed run left.
 func Open(ctx context.Context, spec Spec, log *progress.Log) (*Lab, error) {
-	l := &Lab{log: log, additions: spec.Additions}
+	l := &Lab{log: log, additions: spec.Additions, quietKueue: spec.QuietKueue}
 	var err error
 	l.engine, err = docker.Find(ctx)
 	if err != nil {
