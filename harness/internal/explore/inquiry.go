@@ -114,18 +114,30 @@ func (q *inquiry) copies(p plan, count int) []attempt {
 	return slices.Repeat([]attempt{{plan: p}}, count)
 }
 
+// firstAttempts begin to shrink the plan beside its first replays, where there is room.
+func (q *inquiry) firstAttempts(p plan) []attempt {
+	if q.slow() {
+		return q.copies(p, firstReplays)
+	}
+	return append(q.copies(p, firstReplays), guesses(p)...)
+}
+
 // due lists the runs of the present stage.
 func (q *inquiry) due() (attempts []attempt) {
 	switch q.stage {
 	case isolating:
-		for _, witness := range q.witnesses[:len(q.witnesses)/2] {
+		// A third takes no longer than a half to find one culprit, and less to find one of many.
+		for _, witness := range q.witnesses[:max(1, len(q.witnesses)/3)] {
 			attempts = append(attempts, attempt{plan: witness.plan})
 		}
 	case replayingPlain:
 		plain := q.plan
 		plain.settings = nil
-		return q.copies(plain, firstReplays)
+		return q.firstAttempts(plain)
 	case replaying:
+		if q.replays.Tried == 0 {
+			return q.firstAttempts(q.plan)
+		}
 		return q.copies(q.plan, max(firstReplays, 2*q.replays.Tried))
 	case shrinking:
 		return q.shrinker.due(q.plan)
@@ -155,10 +167,8 @@ func (q *inquiry) learn(attempts []attempt) {
 	case replaying:
 		q.learnReplays(attempts)
 	case shrinking:
-		// The run in which the shorter plan broke the invariant counts as its first replay.
 		if shorter := q.shrinker.learn(attempts); shorter != nil {
-			q.breach = *shorter
-			q.replays = exploration.Replays{Tried: 1, Reproduced: 1}
+			q.goOnFrom(*shorter)
 		}
 		q.shrinkOn()
 	case confirming:
@@ -166,6 +176,12 @@ func (q *inquiry) learn(attempts []attempt) {
 		q.stage = closed
 	case closed:
 	}
+}
+
+// goOnFrom counts the run in which a shorter plan broke the invariant as its first replay.
+func (q *inquiry) goOnFrom(shorter breach) {
+	q.breach = shorter
+	q.replays = exploration.Replays{Tried: 1, Reproduced: 1}
 }
 
 func (q *inquiry) count(attempts []attempt) {
@@ -181,10 +197,14 @@ func (q *inquiry) count(attempts []attempt) {
 
 func (q *inquiry) learnReplays(attempts []attempt) {
 	before := q.replays.Tried
-	q.count(attempts)
+	q.count(slices.DeleteFunc(slices.Clone(attempts), func(a attempt) bool { return a.dropped != nil }))
+	best := shortest(attempts)
 	switch {
-	case q.confirmed():
+	case q.confirmed() || best.again != nil:
 		q.shrinker.race = q.replays.Reproduced < q.replays.Tried
+		if best.dropped != nil {
+			q.goOnFrom(*best.again)
+		}
 		q.shrinkOn()
 	case q.replays.Tried >= mostReplays || q.replays.Tried == before || q.slow() && q.replays.Tried > 1:
 		q.stage = closed

@@ -28,6 +28,8 @@ type move struct {
 	steps     []*yaml.Node
 	// transition is set for a fault.
 	transition string
+	// opening is set if it is one of those with which every trial starts.
+	opening bool
 	// rests is set if a quiet gap follows.
 	rests bool
 	// after is the world as it leaves it.
@@ -59,6 +61,19 @@ func (p plan) without(ids ...int) plan {
 	}
 	p.moves = kept
 	return p
+}
+
+// unwanted returns the ids of the moves that are neither wanted nor needed by one that is.
+func (p plan) unwanted(wanted func(index int, m move) bool) (ids []int) {
+	var needed []int
+	for i, m := range slices.Backward(p.moves) {
+		if wanted(i, m) || slices.Contains(needed, m.id) {
+			needed = append(needed, m.uses...)
+		} else {
+			ids = append(ids, m.id)
+		}
+	}
+	return ids
 }
 
 // upTo keeps the first moves.

@@ -63,8 +63,9 @@ func (s *Space) trial(seed uint64, number int) plan {
 	for _, sort := range s.Spec.Start {
 		p.make(sort)
 	}
-	if len(p.moves) > 0 {
-		p.moves[len(p.moves)-1].rests = true
+	for i := range p.moves {
+		p.moves[i].opening = true
+		p.moves[i].rests = i == len(p.moves)-1
 	}
 	alone := number%aloneEvery == 0
 	faultAt := -1
@@ -106,6 +107,18 @@ func (s *Space) settingsOf(seed uint64, number int) *Settings {
 		weighted = append(weighted, slices.Repeat([]*Settings{&s.Spec.Settings[i]}, weightOf(settings.Weight))...)
 	}
 	return weighted[randomFor(seed, fmt.Sprintf("block-%d", block)).IntN(len(weighted))]
+}
+
+// offered returns the space's own settings for a plan that has these, or has been stripped of them.
+func (s *Space) offered(settings *Settings) (own *Settings, found bool) {
+	if settings != nil || len(s.Spec.Settings) == 0 {
+		return settings, true
+	}
+	plain := slices.IndexFunc(s.Spec.Settings, func(other Settings) bool { return len(other.Steps) == 0 })
+	if plain < 0 {
+		return nil, false
+	}
+	return &s.Spec.Settings[plain], true
 }
 
 func weightOf(weight scenario.Count) int { return cmp.Or(int(weight), 1) }

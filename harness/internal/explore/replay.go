@@ -1,7 +1,6 @@
 package explore
 
 import (
-	"context"
 	"fmt"
 	"slices"
 
@@ -10,54 +9,52 @@ import (
 	"github.com/wedge/wedge/reports"
 )
 
-// inquire takes each open inquiry one stage further, all side by side.
-func (s *search) inquire(ctx context.Context, open []*inquiry) error {
-	due := make([][]attempt, len(open))
-	var drafts []draft
-	var trials []run.Trial
-	for i, q := range open {
-		due[i] = q.due()
-		for turn, a := range due[i] {
-			d, arms, err := s.draftOf(q, a, turn)
+// draftReplays returns the attempts that each inquiry has due, and all of them as one batch.
+func (s *search) draftReplays(open []*inquiry) (due [][]attempt, b batch, err error) {
+	for _, q := range open {
+		attempts := q.due()
+		due = append(due, attempts)
+		for turn, a := range attempts {
+			d, err := s.draftOf(q, a)
 			if err != nil {
-				return err
+				return nil, b, err
 			}
-			drafts = append(drafts, d)
-			trials = append(trials, run.Trial{Document: d.doc, Arms: arms})
+			if q.stage == confirming && turn == 0 {
+				b.add(d, scenario.FaultArm, scenario.ControlArm)
+			} else {
+				b.add(d, scenario.FaultArm)
+			}
 		}
 	}
-	s.Say(fmt.Sprintf("replaying and shrinking %d breaches, in %d runs", len(open), len(trials)))
-	results, err := s.lab.Run(ctx, trials)
-	if err != nil {
-		return err
+	if len(open) > 0 {
+		s.Say(fmt.Sprintf("replaying and shrinking %d breaches, in %d runs", len(open), len(b.drafts)))
 	}
+	return due, b, nil
+}
+
+func (s *search) draftOf(q *inquiry, a attempt) (draft, error) {
+	s.attempts++
+	f := form{name: fmt.Sprintf("replay-%d", s.attempts), only: &q.rule}
+	if q.stage == isolating {
+		f.also = q.across
+	}
+	if q.stage == confirming {
+		f.finding = &finding{story: q.plan.name}
+	}
+	return s.space.draft(a.plan, f)
+}
+
+// readReplays takes each inquiry to its next stage.
+func (s *search) readReplays(open []*inquiry, due [][]attempt, drafts []draft, results []run.TrialResult) {
+	next := 0
 	for i, q := range open {
 		for j := range due[i] {
-			q.read(&due[i][j], drafts[0], results[0])
-			drafts = drafts[1:]
-			results = results[1:]
+			q.read(&due[i][j], drafts[next], results[next])
+			next++
 		}
 		q.learn(due[i])
 	}
 	s.settle(open)
-	return nil
-}
-
-func (s *search) draftOf(q *inquiry, a attempt, turn int) (d draft, arms []string, err error) {
-	s.attempts++
-	f := form{name: fmt.Sprintf("replay-%d", s.attempts), only: &q.rule}
-	arms = []string{string(scenario.FaultArm)}
-	if q.stage == isolating {
-		f.only = nil // the crash may have come with another invariant's steps
-	}
-	if q.stage == confirming {
-		f.finding = &finding{story: q.plan.name}
-		if turn == 0 {
-			arms = append(arms, string(scenario.ControlArm))
-		}
-	}
-	d, err = s.space.draft(a.plan, f)
-	return d, arms, err
 }
 
 func (q *inquiry) read(a *attempt, d draft, result run.TrialResult) {

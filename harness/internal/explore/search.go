@@ -3,9 +3,6 @@ package explore
 import (
 	"context"
 	"errors"
-	"fmt"
-	"os"
-	"path/filepath"
 	"slices"
 	"time"
 
@@ -40,9 +37,11 @@ type search struct {
 	start  time.Time
 	report exploration.Exploration
 
-	// numbered counts the trials of the seed's plan that have been drawn, and attempts the runs for inquiries.
-	numbered, attempts int
-	changes            map[string]bool
+	// lastDrawn has the number of the latest trial with each of the settings.
+	lastDrawn map[*Settings]int
+	// attempts counts the runs for inquiries.
+	attempts int
+	changes  map[string]bool
 	// promising are trials up to the move with which they reached a new state.
 	promising []plan
 	// suspects wait for the inquiry into their invariant to close, since it may explain them.
@@ -52,8 +51,8 @@ type search struct {
 	failedRounds int
 	// lastStepsCrash is set once the closing restart has crashed a controller. It would do so in round after round, and nothing could be judged across it.
 	lastStepsCrash bool
-	// inquiring is the time that has gone into inquiries, and slowly the part of it for those that need rounds of their own.
-	inquiring, slowly time.Duration
+	// slowly is the time that has gone into inquiries that need rounds of their own.
+	slowly time.Duration
 }
 
 // Search goes on until the budget or ctx ends. It saves what it knows after every round.
@@ -62,7 +61,7 @@ func Search(ctx context.Context, space *Space, lab Lab, options Options) (explor
 	if err != nil {
 		return exploration.Exploration{}, err
 	}
-	s := &search{Options: options, space: space, base: base, lab: lab, start: time.Now(), changes: map[string]bool{}}
+	s := &search{Options: options, space: space, base: base, lab: lab, start: time.Now(), changes: map[string]bool{}, lastDrawn: map[*Settings]int{}}
 	s.startReport()
 	bounded, cancel := context.WithTimeout(ctx, options.Budget)
 	defer cancel()
@@ -79,87 +78,70 @@ func Search(ctx context.Context, space *Space, lab Lab, options Options) (explor
 	return s.report, err
 }
 
-// nextPlans gives a quarter of the room to following up what was new.
-func (s *search) nextPlans() (plans []plan) {
-	settings := s.space.settingsOf(s.Seed, s.numbered+1)
-	followUps := min(len(s.promising), s.lab.Room()/4)
-	for len(plans) < s.lab.Room()-followUps && (len(plans) == 0 || s.numbered%blockSize != 0 || settings == nil) {
-		s.numbered++
-		plans = append(plans, s.space.trial(s.Seed, s.numbered))
-	}
-	for len(plans) < s.lab.Room() && len(s.promising) > 0 {
-		newest := len(s.promising) - 1
-		next := s.space.followUp(s.Seed, s.promising[newest])
-		next.settings = settings
-		plans = append(plans, next)
-		s.promising = s.promising[:newest]
-	}
-	return plans
+// A batch is drafts, each with the arms that are to run.
+type batch struct {
+	drafts []draft
+	trials []run.Trial
+	arms   int
 }
 
-func (s *search) tryNew(ctx context.Context) error {
-	var drafts []draft
-	var trials []run.Trial
-	for _, p := range s.nextPlans() {
-		d, err := s.space.draft(p, form{name: p.name, noLastSteps: s.lastStepsCrash})
-		if err != nil {
-			return err
-		}
-		if err := writeFile(filepath.Join(s.Out, exploration.TrialsFolder, p.name+".yaml"), d.text); err != nil {
-			return err
-		}
-		drafts = append(drafts, d)
-		trials = append(trials, run.Trial{Document: d.doc, Arms: []string{string(scenario.FaultArm)}})
+func (b *batch) add(d draft, arms ...scenario.Kind) {
+	trial := run.Trial{Document: d.doc}
+	for _, arm := range arms {
+		trial.Arms = append(trial.Arms, string(arm))
 	}
-	results, err := s.lab.Run(ctx, trials)
-	before := s.report.Trials
-	var problem string
-	for i, result := range results {
-		if len(result.Arms) == 0 {
-			continue // the budget ended first
-		}
-		o := drafts[i].read(result)
-		problem = o.problem
-		s.count(drafts[i].name, o)
-		s.noteChanges(drafts[i].plan, o)
-		s.suspect(o.breaches)
+	b.drafts = append(b.drafts, d)
+	b.trials = append(b.trials, trial)
+	b.arms += len(arms)
+}
+
+// Inquiries that need rounds of their own have this share of the time at most.
+const slowShare = 0.25
+
+// takeTurn runs one round.
+func (s *search) takeTurn(ctx context.Context) error {
+	start := time.Now()
+	// One bug that comes often must not end the search.
+	s.openInquiries(s.attempts <= s.report.Trials)
+	open := s.open()
+	slow := slices.IndexFunc(open, (*inquiry).slow)
+	if slow >= 0 && s.slowly.Seconds() <= slowShare*start.Sub(s.start).Seconds() {
+		defer func() { s.slowly += time.Since(start) }()
+		return s.runRound(ctx, open[slow:slow+1], 0)
 	}
+	return s.runRound(ctx, slices.DeleteFunc(open, (*inquiry).slow), s.lab.Room())
+}
+
+// runRound takes each of these inquiries one stage further, and fills the room that they leave with new trials.
+func (s *search) runRound(ctx context.Context, open []*inquiry, room int) error {
+	due, replays, err := s.draftReplays(open)
 	if err != nil {
 		return err
 	}
-	s.Say(fmt.Sprintf("%d trials, %d changes of state, %s left", s.report.Trials, len(s.changes), (s.Budget - time.Since(s.start)).Round(time.Second)))
-	s.failedRounds++
-	if s.report.Trials > before {
-		s.failedRounds = 0
-	} else {
-		s.Say("no trial of that round could be judged: " + problem)
-	}
-	if s.failedRounds == mostFailedRounds {
-		return fmt.Errorf("the search gives up, since no trial could be judged in %d rounds: %s", mostFailedRounds, problem)
-	}
-	return nil
-}
-
-// noteChanges has a trial followed up, from the last move with which it showed something that no trial had.
-func (s *search) noteChanges(p plan, o outcome) {
-	newest := 0
-	for _, c := range o.changes {
-		if !s.changes[c.text] {
-			s.changes[c.text] = true
-			newest = c.moves
-		}
-	}
-	longest := len(s.space.Spec.Start) + 3*int(s.space.Spec.Length)/2
-	// It would only break the same invariant again.
-	brokenBefore := slices.ContainsFunc(o.breaches, func(b breach) bool { return b.across == nil && len(b.plan.moves) <= newest })
-	if newest > 0 && newest <= longest && !brokenBefore && o.problem == "" && !p.needsLab() {
-		s.promising = append(s.promising, p.upTo(newest))
-	}
-}
-
-func writeFile(path string, text []byte) error {
-	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+	fresh, err := s.draftTrials(s.plansBeside(replays, room))
+	if err != nil {
 		return err
 	}
-	return os.WriteFile(path, text, 0o644)
+	results, err := s.lab.Run(ctx, slices.Concat(replays.trials, fresh.trials))
+	if err == nil {
+		s.readReplays(open, due, replays.drafts, results)
+	}
+	return errors.Join(err, s.readTrials(fresh.drafts, results[len(replays.drafts):]))
+}
+
+// plansBeside have the settings of the replays, so that they can share a round.
+func (s *search) plansBeside(replays batch, room int) []plan {
+	if room == 0 {
+		return nil
+	}
+	free := room - replays.arms%room
+	if replays.arms == 0 {
+		return s.nextPlans(s.nextSettings(), free)
+	}
+	settings, offered := s.space.offered(replays.drafts[len(replays.drafts)-1].settings)
+	// A trial takes longer than a replay, so a few are not worth the wait.
+	if !offered || free < room/4 {
+		return nil
+	}
+	return s.nextPlans(settings, free)
 }

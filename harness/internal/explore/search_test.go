@@ -208,10 +208,10 @@ func TestASearchThatJudgesNothingSaysSo(t *testing.T) {
 
 func TestOnlyATrialThatReachesANewStateIsFollowedUp(t *testing.T) {
 	space := parseSmallSpace(t)
-	s := &search{space: space, lab: pretendLab{}, changes: map[string]bool{}}
+	s := &search{space: space, lab: pretendLab{}, changes: map[string]bool{}, lastDrawn: map[*Settings]int{}}
 	s.noteChanges(space.trial(0, 1), outcome{changes: []change{{"Pod: a > b", 2}}})
 	s.noteChanges(space.trial(0, 2), outcome{changes: []change{{"Pod: a > b", 4}}})
-	followUps := slices.DeleteFunc(s.nextPlans(), func(p plan) bool { return !strings.HasSuffix(p.name, "-more") })
+	followUps := slices.DeleteFunc(s.nextPlans(s.nextSettings(), 8), func(p plan) bool { return !strings.HasSuffix(p.name, "-more") })
 	if len(followUps) != 1 || !slices.Equal(followUps[0].upTo(2).operations(), space.trial(0, 1).upTo(2).operations()) || len(followUps[0].moves) <= 2 {
 		t.Errorf("%+v", followUps)
 	}

@@ -21,6 +21,26 @@ type shrinker struct {
 
 func dropping(p plan, ids ...int) attempt { return attempt{plan: p.without(ids...), dropped: ids} }
 
+// guesses are short plans that often break an invariant as a long one does: the last move, and little else.
+func guesses(p plan) (attempts []attempt) {
+	last := len(p.moves) - 1
+	sharesAThing := func(m move) bool {
+		return len(m.uses) > 0 && len(p.moves[last].uses) > 0 && m.uses[0] == p.moves[last].uses[0]
+	}
+	for _, wanted := range []func(index int, m move) bool{
+		func(int, move) bool { return false },
+		func(_ int, m move) bool { return sharesAThing(m) },
+		func(i int, _ move) bool { return i >= last-3 },
+		func(_ int, m move) bool { return len(m.operation.Creates) > 0 || m.operation.Removes != "" },
+	} {
+		ids := p.unwanted(func(i int, m move) bool { return i == last || m.opening || wanted(i, m) })
+		if len(ids) > 1 && !slices.ContainsFunc(attempts, func(a attempt) bool { return slices.Equal(a.dropped, ids) }) {
+			attempts = append(attempts, dropping(p, ids...))
+		}
+	}
+	return attempts
+}
+
 // due is empty once nothing more can go.
 func (s *shrinker) due(p plan) (attempts []attempt) {
 	// Each could go by itself, which does not show that they can go together.
@@ -30,12 +50,10 @@ func (s *shrinker) due(p plan) (attempts []attempt) {
 	if attempts != nil {
 		return attempts
 	}
-	var untried []int
-	for _, m := range p.moves {
-		if !slices.Contains(s.needed, m.id) && len(p.without(m.id).moves) > 0 {
-			untried = append(untried, m.id)
-		}
-	}
+	// A move cannot go if one that is needed uses its thing.
+	untried := p.unwanted(func(_ int, m move) bool { return slices.Contains(s.needed, m.id) })
+	untried = slices.DeleteFunc(untried, func(id int) bool { return len(p.without(id).moves) == 0 })
+	slices.Sort(untried)
 	if p.needsLab() && untried != nil {
 		size := max(1, len(untried)>>(s.halvings+1))
 		return []attempt{dropping(p, untried[len(untried)-size:]...)}

@@ -1,7 +1,6 @@
 package explore
 
 import (
-	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -9,34 +8,6 @@ import (
 
 	"github.com/wedge/wedge/harness/internal/scenario"
 )
-
-// Inquiries have these shares of the time at most, so that one bug that comes often cannot end the search.
-// The first inquiry into each invariant is exempt, unless it is slow.
-const (
-	inquiryShare = 0.5
-	slowShare    = 0.25
-)
-
-// takeTurn runs one round: of inquiries if any is due, and else of new trials.
-func (s *search) takeTurn(ctx context.Context) error {
-	start := time.Now()
-	within := func(used time.Duration, share float64) bool {
-		return used.Seconds() <= share*start.Sub(s.start).Seconds()
-	}
-	s.openInquiries(within(s.inquiring, inquiryShare))
-	open := s.open()
-	quick := slices.DeleteFunc(slices.Clone(open), (*inquiry).slow)
-	slow := slices.IndexFunc(open, (*inquiry).slow)
-	switch {
-	case len(quick) > 0:
-		defer func() { s.inquiring += time.Since(start) }()
-		return s.inquire(ctx, quick)
-	case slow >= 0 && within(s.slowly, slowShare):
-		defer func() { s.slowly += time.Since(start) }()
-		return s.inquire(ctx, open[slow:slow+1])
-	}
-	return s.tryNew(ctx)
-}
 
 func (s *search) ruleNamed(name string) scenario.Invariant {
 	all := s.base.Spec.Invariants
@@ -78,7 +49,7 @@ func (s *search) open() []*inquiry {
 	return slices.DeleteFunc(slices.Clone(s.inquiries), func(q *inquiry) bool { return q.stage == closed })
 }
 
-// openInquiries takes up the shortest suspect of each invariant that has no inquiry under way.
+// openInquiries takes up the shortest suspect of each invariant that has no inquiry under way. Without time left, only an invariant's first is.
 func (s *search) openInquiries(timeLeft bool) {
 	slices.SortStableFunc(s.suspects, func(a, b *inquiry) int { return len(a.plan.moves) - len(b.plan.moves) })
 	s.suspects = slices.DeleteFunc(s.suspects, func(suspect *inquiry) bool {

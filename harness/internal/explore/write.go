@@ -24,6 +24,8 @@ type form struct {
 	name string
 	// only, if set, is the one invariant to keep.
 	only *scenario.Invariant
+	// also is kept beside it, for its steps.
+	also *scenario.Invariant
 	// noLastSteps leaves out the invariants that take steps of their own.
 	noLastSteps bool
 	// finding is set for a scenario that is handed over. Its symptom is the breach, and its last move the cause.
@@ -115,7 +117,7 @@ func (s *Space) invariants(f form) *yaml.Node {
 	kept := list()
 	for i, invariant := range s.invariantsRead {
 		isWanted := f.only != nil && f.only.Name == invariant.Name || f.only == nil && invariant.Across == nil
-		if isWanted {
+		if isWanted || f.also != nil && f.also.Name == invariant.Name {
 			kept.Content = append(kept.Content, s.Spec.Invariants.Content[i])
 		}
 	}

@@ -61,12 +61,12 @@ func (r *runner) conductIn(ctx context.Context, j *job, sandbox lab.Sandbox) err
 		return err
 	}
 	defer observer.Stop()
-	x := &experiment{Arm: arm, job: j, dir: r.armDir(j), without: r.Without, Runner: &fault.Runner{Sandbox: sandbox, Record: record, IntendLoad: r.host.IntendLoad}}
+	x := &experiment{Arm: arm, job: j, dir: r.armDir(j), without: slices.Concat(r.Without, j.without), Runner: &fault.Runner{Sandbox: sandbox, Record: record, IntendLoad: r.host.IntendLoad}}
 	x.Share = j.share
 	err = x.run(ctx, observer)
 
 	// With --without, the cause of a failure is known.
-	if overload := r.host.OverloadSince(start); overload != "" && len(r.Without) == 0 {
+	if overload := r.host.OverloadSince(start); overload != "" && len(x.without) == 0 {
 		record(history.Entry{Overload: overload})
 	}
 	if err != nil || r.verdictSoFar(j) != reports.Pass {

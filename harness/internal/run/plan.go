@@ -31,6 +31,8 @@ type job struct {
 
 	progress  armProgress
 	sandboxID string
+	// without names the detectors that it leaves out, beside those of the options.
+	without []string
 }
 
 func (j *job) arm() scenario.Arm { return j.doc.Arms[j.index] }

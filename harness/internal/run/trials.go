@@ -175,11 +175,13 @@ func (t *Trials) runRound(ctx context.Context, round []Trial) ([]TrialResult, er
 	var jobs []*job
 	for _, trial := range round {
 		r.Arms = trial.Arms
-		jobs = append(jobs, r.plan(Entry{Document: trial.Document})...)
-	}
-	// Only a scenario with a symptom says which findings it allows.
-	if !slices.ContainsFunc(round, func(trial Trial) bool { return !trial.Spec.Symptom.None() }) {
-		r.Without = detect.IDs()
+		for _, j := range r.plan(Entry{Document: trial.Document}) {
+			// Only a scenario with a symptom says which findings it allows.
+			if trial.Spec.Symptom.None() {
+				j.without = detect.IDs()
+			}
+			jobs = append(jobs, j)
+		}
 	}
 	err = t.runJobs(ctx, r, afterTheirPeers(jobs), round[0].needsLab() || len(jobs) > t.room)
 	if err := errors.Join(err, r.history.Close(), context.Cause(ctx)); err != nil {
