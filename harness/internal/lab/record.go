@@ -1,6 +1,7 @@
 package lab
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"encoding/json"
@@ -79,13 +80,13 @@ func (r *Record) place(labs string) {
 	r.lock = flock.New(filepath.Join(r.dir, "lock"))
 }
 
-// NewRecord names a new lab, and claims it.
+// NewRecord claims a new lab, and names it unless it has a name. If another has that name, the error is fs.ErrExist.
 func NewRecord(r Record) (*Record, error) {
 	labs, err := home.Dir("labs")
 	if err != nil {
 		return nil, err
 	}
-	r.Name = RandomName("wedge-")
+	r.Name = cmp.Or(r.Name, RandomName("wedge-"))
 	r.place(labs)
 	if err := os.Mkdir(r.dir, 0o700); err != nil {
 		return nil, err

@@ -31,6 +31,7 @@ var finding sync.Mutex
 
 // Info is what an engine says of itself.
 type Info struct {
+	ID            string
 	ServerVersion string
 	CgroupVersion string
 	DockerRootDir string

@@ -25,7 +25,7 @@ import (
 const creationLog = "kind-create.log"
 
 // create is the same list of steps whichever source the images came from.
-func (l *Lab) create(ctx context.Context, ownImages []string) error {
+func (l *Lab) create(ctx context.Context) error {
 	for _, step := range []struct {
 		name string
 		do   func(context.Context) error
@@ -37,6 +37,10 @@ func (l *Lab) create(ctx context.Context, ownImages []string) error {
 			return fmt.Errorf("%s: %w", step.name, err)
 		}
 	}
+	return nil
+}
+
+func (l *Lab) addUsersOwn(ctx context.Context, ownImages []string) error {
 	if err := l.LoadImages(ctx, ownImages); err != nil || len(l.additions.Install) == 0 {
 		return err
 	}
@@ -61,7 +65,7 @@ func (l *Lab) createCluster(ctx context.Context) error {
 	if err := l.createNetwork(ctx); err != nil {
 		return err
 	}
-	if err := docker.Command("volume", "create", "--label", lab.Label+"="+l.Name, l.Name).Do(ctx); err != nil {
+	if err := l.createBuckets(ctx); err != nil {
 		return err
 	}
 	buckets, err := docker.Command("volume", "inspect", "--format", "{{.Mountpoint}}", l.Name).Run(ctx)
@@ -100,6 +104,11 @@ func (l *Lab) createCluster(ctx context.Context) error {
 		err = fmt.Errorf("%w\n%s", err, strings.Join(lines[max(0, len(lines)-8):], "\n"))
 	}
 	return err
+}
+
+// createBuckets makes the volume that every worker mounts.
+func (l *Lab) createBuckets(ctx context.Context) error {
+	return docker.Command("volume", "create", "--label", lab.Label+"="+l.Name, l.Name).Do(ctx)
 }
 
 // creating admits one cluster at a time, because kind takes its network from this process's environment.

@@ -124,17 +124,12 @@ func Open(ctx context.Context, spec Spec, log *progress.Log) (*Lab, error) {
 		}
 		return l, nil
 	}
-	l.Record, err = lab.NewRecord(lab.Record{Versions: spec.Versions, Workers: spec.Workers, Images: set, Additions: spec.Additions.Digest(),
-		Timers: Timers(), Starting: true})
-	if err != nil {
+	wanted := lab.Record{Versions: spec.Versions, Workers: spec.Workers, Images: set, Additions: spec.Additions.Digest(), Timers: Timers(), Starting: true}
+	if err := l.start(ctx, spec, wanted); err != nil {
 		return nil, err
 	}
-	if err := l.create(ctx, spec.Images); err != nil {
-		if ctx.Err() == nil {
-			l.SaveLogs(spec.LogDir)
-			err = fmt.Errorf("%w\nIts logs are in %s", err, spec.LogDir)
-		}
-		return nil, errors.Join(err, l.Close(ctx))
+	if err := l.closeOnError(ctx, spec, l.addUsersOwn(ctx, spec.Images)); err != nil {
+		return nil, err
 	}
 	l.Kept, l.Starting = spec.Keep, false
 	return l, l.Save()

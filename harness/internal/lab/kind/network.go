@@ -22,23 +22,30 @@ import (
 // createNetwork lets the engine choose a free subnet, then asks for it by
 // name: only so can a node that comes back be given its old address.
 func (l *Lab) createNetwork(ctx context.Context) error {
-	create := []string{"network", "create", "--label", lab.Label + "=" + l.Name, l.Name}
 	var err error
 	for range 3 { // another run can take the subnet in between
-		if err := docker.Command(create...).Do(ctx); err != nil {
+		if err := docker.Command("network", "create", "--label", lab.Label+"="+l.Name, l.Name).Do(ctx); err != nil {
 			return err
 		}
 		var subnet string
-		subnet, err = docker.Command("network", "inspect", "--format", "{{(index .IPAM.Config 0).Subnet}}", l.Name).Run(ctx)
+		subnet, err = l.subnet(ctx)
 		if err := errors.Join(err, docker.Command("network", "rm", l.Name).Do(ctx)); err != nil {
 			return err
 		}
-		err = docker.Command(append(create, "--subnet", subnet)...).Do(ctx)
+		err = l.createNetworkAt(ctx, subnet)
 		if err == nil {
 			return nil
 		}
 	}
 	return err
+}
+
+func (l *Lab) createNetworkAt(ctx context.Context, subnet string) error {
+	return docker.Command("network", "create", "--label", lab.Label+"="+l.Name, "--subnet", subnet, l.Name).Do(ctx)
+}
+
+func (l *Lab) subnet(ctx context.Context) (string, error) {
+	return docker.Command("network", "inspect", "--format", "{{(index .IPAM.Config 0).Subnet}}", l.Name).Run(ctx)
 }
 
 func addressOf(node *corev1.Node) string {
