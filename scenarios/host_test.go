@@ -108,7 +108,7 @@ var _ = Describe("on a host where things go wrong", func() {
 	It("removes a lab whose run was killed while the engine was creating its nodes", func() {
 		dir, volumes := folder("killed-start"), len(strings.Fields(docker("volume", "ls", "--quiet")))
 		session := start("run", fuse, "--workers", "2", "--images", images, "--out", dir)
-		Eventually(session.Err, commandTime).Should(gbytes.Say("creating the cluster"))
+		Eventually(session.Err, commandTime).Should(gbytes.Say(labStarts))
 		lab := labs()[0].Name
 		// A node's own volume comes first, and the engine lists the node only once that is filled.
 		Eventually(func() int { return len(strings.Fields(docker("volume", "ls", "--quiet"))) }, reactionTime).Should(BeNumerically(">", volumes+1))

@@ -17,7 +17,10 @@ import (
 	"github.com/wedge/wedge/reports"
 )
 
-const fuse = "fuse-stuck-terminating"
+const (
+	fuse      = "fuse-stuck-terminating"
+	labStarts = "(creating|restoring) the cluster"
+)
 
 func failedCheck(what string) OmegaMatcher {
 	return HaveField("Checks", ContainElement(And(HaveField("Passed", false), HaveField("What", ContainSubstring(what)))))
@@ -117,7 +120,7 @@ var _ = Describe("on a warm kind lab", Ordered, ContinueOnFailure, func() {
 var _ = It("removes a lab whose start is interrupted", func() {
 	dir := folder("interrupted-start")
 	session := start("run", fuse, "--workers", "2", "--images", images, "--out", dir)
-	Eventually(session.Err, commandTime).Should(gbytes.Say("creating the cluster"))
+	Eventually(session.Err, commandTime).Should(gbytes.Say(labStarts))
 	lab := string(regexp.MustCompile(`cluster (wedge-\w+)`).FindSubmatch(session.Err.Contents())[1])
 	Eventually(docker, reactionTime, "200ms").WithArguments("ps", "--quiet", "--filter", "name="+lab+"-control-plane").ShouldNot(BeEmpty())
 	Eventually(session.Interrupt(), reactionTime).Should(gexec.Exit(130))

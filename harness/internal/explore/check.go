@@ -24,7 +24,7 @@ func (s *Space) checkSteps() error {
 	}
 	for i := range s.Spec.Settings {
 		_, problem := scenario.FromTree(s.tree(plan{settings: &s.Spec.Settings[i]}, form{name: "check"}), s.file)
-		err = errors.Join(err, problem)
+		err = errors.Join(err, problem, s.checkNarrowing(s.Spec.Settings[i]))
 	}
 	for i := range s.Spec.Operations {
 		err = errors.Join(err, s.checkOperation(&s.Spec.Operations[i], false))

@@ -12,6 +12,8 @@ import (
 type plan struct {
 	name     string
 	settings *Settings
+	// group is that of the settings with which it was drawn.
+	group string
 	// shared are the space's own choices, for this trial.
 	shared values
 	moves  []move
@@ -92,6 +94,14 @@ func (p plan) operations() (names []string) {
 		names = append(names, name)
 	}
 	return names
+}
+
+// lastOperation is empty if there is no move.
+func (p plan) lastOperation() scenario.Name {
+	if len(p.moves) == 0 {
+		return ""
+	}
+	return p.moves[len(p.moves)-1].operation.Name
 }
 
 // essence is what tells one violation from another: the operations that change things.

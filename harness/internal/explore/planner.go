@@ -59,6 +59,7 @@ func (s *Space) newPlanner(seed uint64, name string) *planner {
 func (s *Space) trial(seed uint64, number int) plan {
 	p := s.newPlanner(seed, fmt.Sprintf("trial-%d", number))
 	p.settings = s.settingsOf(seed, number)
+	p.group = p.settings.group()
 	p.chooseForTrial()
 	for _, sort := range s.Spec.Start {
 		p.make(sort)
@@ -85,6 +86,7 @@ func (s *Space) trial(seed uint64, number int) plan {
 func (s *Space) followUp(seed uint64, start plan) plan {
 	p := s.newPlanner(seed, start.name+"-more")
 	p.shared = start.shared
+	p.group = start.group
 	p.moves = slices.Clone(start.moves)
 	p.things = start.moves[len(start.moves)-1].after
 	for range max(1, s.Spec.Length/2) {
@@ -93,37 +95,14 @@ func (s *Space) followUp(seed uint64, start plan) plan {
 	return p.plan
 }
 
-// settingsOf gives the first block the first settings.
-func (s *Space) settingsOf(seed uint64, number int) *Settings {
-	if len(s.Spec.Settings) == 0 {
-		return nil
-	}
-	block := (number - 1) / blockSize
-	if block == 0 {
-		return &s.Spec.Settings[0]
-	}
-	var weighted []*Settings
-	for i, settings := range s.Spec.Settings {
-		weighted = append(weighted, slices.Repeat([]*Settings{&s.Spec.Settings[i]}, weightOf(settings.Weight))...)
-	}
-	return weighted[randomFor(seed, fmt.Sprintf("block-%d", block)).IntN(len(weighted))]
-}
-
-// offered returns the space's own settings for a plan that has these, or has been stripped of them.
-func (s *Space) offered(settings *Settings) (own *Settings, found bool) {
-	if settings != nil || len(s.Spec.Settings) == 0 {
-		return settings, true
-	}
-	plain := slices.IndexFunc(s.Spec.Settings, func(other Settings) bool { return len(other.Steps) == 0 })
-	if plain < 0 {
-		return nil, false
-	}
-	return &s.Spec.Settings[plain], true
-}
-
 func weightOf(weight scenario.Count) int { return cmp.Or(int(weight), 1) }
 
-func (p *planner) chooseForTrial() { p.shared = p.choose(p.space.Spec.With, nil) }
+func (p *planner) chooseForTrial() {
+	p.shared = p.choose(p.space.Spec.With, nil)
+	if p.settings != nil {
+		maps.Copy(p.shared, p.choose(p.settings.With, nil))
+	}
+}
 
 // choose avoids the values that a thing has already, so that an edit changes something.
 func (p *planner) choose(choices Choices, present values) values {

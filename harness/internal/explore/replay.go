@@ -34,6 +34,7 @@ func (s *search) draftReplays(open []*inquiry) (due [][]attempt, b batch, err er
 
 func (s *search) draftOf(q *inquiry, a attempt) (draft, error) {
 	s.attempts++
+	s.spent[q.invariant]++
 	f := form{name: fmt.Sprintf("replay-%d", s.attempts), only: &q.rule}
 	if q.stage == isolating {
 		f.also = q.across

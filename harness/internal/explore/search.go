@@ -39,8 +39,9 @@ type search struct {
 
 	// lastDrawn has the number of the latest trial with each of the settings.
 	lastDrawn map[*Settings]int
-	// attempts counts the runs for inquiries.
+	// attempts counts the runs for inquiries, and spent has those for each invariant.
 	attempts int
+	spent    map[string]int
 	changes  map[string]bool
 	// promising are trials up to the move with which they reached a new state.
 	promising []plan
@@ -61,7 +62,7 @@ func Search(ctx context.Context, space *Space, lab Lab, options Options) (explor
 	if err != nil {
 		return exploration.Exploration{}, err
 	}
-	s := &search{Options: options, space: space, base: base, lab: lab, start: time.Now(), changes: map[string]bool{}, lastDrawn: map[*Settings]int{}}
+	s := &search{Options: options, space: space, base: base, lab: lab, start: time.Now(), changes: map[string]bool{}, lastDrawn: map[*Settings]int{}, spent: map[string]int{}}
 	s.startReport()
 	bounded, cancel := context.WithTimeout(ctx, options.Budget)
 	defer cancel()
@@ -82,17 +83,15 @@ func Search(ctx context.Context, space *Space, lab Lab, options Options) (explor
 type batch struct {
 	drafts []draft
 	trials []run.Trial
-	arms   int
 }
 
 func (b *batch) add(d draft, arms ...scenario.Kind) {
-	trial := run.Trial{Document: d.doc}
+	trial := run.Trial{Document: d.doc, Group: d.group}
 	for _, arm := range arms {
 		trial.Arms = append(trial.Arms, string(arm))
 	}
 	b.drafts = append(b.drafts, d)
 	b.trials = append(b.trials, trial)
-	b.arms += len(arms)
 }
 
 // Inquiries that need rounds of their own have this share of the time at most.
@@ -101,8 +100,7 @@ const slowShare = 0.25
 // takeTurn runs one round.
 func (s *search) takeTurn(ctx context.Context) error {
 	start := time.Now()
-	// One bug that comes often must not end the search.
-	s.openInquiries(s.attempts <= s.report.Trials)
+	s.openInquiries()
 	open := s.open()
 	slow := slices.IndexFunc(open, (*inquiry).slow)
 	if slow >= 0 && s.slowly.Seconds() <= slowShare*start.Sub(s.start).Seconds() {
@@ -129,19 +127,32 @@ func (s *search) runRound(ctx context.Context, open []*inquiry, room int) error 
 	return errors.Join(err, s.readTrials(fresh.drafts, results[len(replays.drafts):]))
 }
 
-// plansBeside have the settings of the replays, so that they can share a round.
+// Trials may be taken this far out of their order, to share a round with replays.
+const mostAhead = 3 * blockSize
+
+// plansBeside have the settings of some of the replays, unless trials with others have waited too long.
 func (s *search) plansBeside(replays batch, room int) []plan {
 	if room == 0 {
 		return nil
 	}
-	free := room - replays.arms%room
-	if replays.arms == 0 {
-		return s.nextPlans(s.nextSettings(), free)
+	chosen := s.nextSettings()
+	limit := s.nextNumber(chosen) + mostAhead
+	arms := map[*Settings]int{}
+	for i, d := range replays.drafts {
+		settings, found := s.space.settingsBeside(d.plan)
+		if !found {
+			continue
+		}
+		arms[settings] += len(replays.trials[i].Arms)
+		if number := s.nextNumber(settings); number < limit {
+			chosen = settings
+			limit = number
+		}
 	}
-	settings, offered := s.space.offered(replays.drafts[len(replays.drafts)-1].settings)
+	free := room - arms[chosen]%room
 	// A trial takes longer than a replay, so a few are not worth the wait.
-	if !offered || free < room/4 {
+	if free < room/4 {
 		return nil
 	}
-	return s.nextPlans(settings, free)
+	return s.nextPlans(chosen, free)
 }

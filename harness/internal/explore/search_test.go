@@ -216,3 +216,47 @@ func TestOnlyATrialThatReachesANewStateIsFollowedUp(t *testing.T) {
 		t.Errorf("%+v", followUps)
 	}
 }
+
+func TestTrialsSideBySideHaveTheChoicesOfTheirSettings(t *testing.T) {
+	const settings = `  with: {shade: [dark, light]}
+  settings: [{name: dark, with: {shade: [dark]}}, {name: light, with: {shade: [light]}}]
+`
+	space, err := Parse([]byte(smallSpace+settings), "small.yaml")
+	if err != nil {
+		t.Fatal(err)
+	}
+	s := &search{space: space, lastDrawn: map[*Settings]int{}}
+	drawn := map[string]int{}
+	for range 20 {
+		wanted := s.nextSettings()
+		plans := s.nextPlans(wanted, 8)
+		for _, p := range plans {
+			drawn[p.name]++
+			if p.shared["shade"].Value != string(wanted.Name) || p.group != wanted.group() || drawn[p.name] > 1 {
+				t.Fatalf("%s is %s, in a round of %s, and has been drawn %d times", p.name, p.shared["shade"].Value, wanted.Name, drawn[p.name])
+			}
+		}
+		s.promising = append(s.promising, plans[7].upTo(2))
+	}
+	if len(s.lastDrawn) != 2 || space.Spec.Settings[0].group() == space.Spec.Settings[1].group() {
+		t.Errorf("the settings were not both used, or not kept apart: %v", s.lastDrawn)
+	}
+}
+
+func TestAGuessKeepsTheLastMoveAndAllThatItUses(t *testing.T) {
+	space := parseSmallSpace(t)
+	tried := 0
+	for number := range 100 {
+		p := space.trial(5, number+1)
+		for _, guess := range guesses(p) {
+			tried++
+			moves := guess.plan.moves
+			if moves[len(moves)-1].id != len(p.moves)-1 || len(moves) != len(p.moves)-len(guess.dropped) {
+				t.Fatalf("%v became %v", p.operations(), guess.plan.operations())
+			}
+		}
+	}
+	if tried == 0 {
+		t.Error("no plan had a guess")
+	}
+}

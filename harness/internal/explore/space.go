@@ -56,13 +56,6 @@ type Spec struct {
 	Faults      []Operation              `json:"faults,omitempty"`
 }
 
-// Settings are steps that go before a trial's `given`, and that trials beside it share.
-type Settings struct {
-	Name   scenario.Name   `json:"name"`
-	Weight scenario.Count  `json:"weight,omitempty"`
-	Steps  []scenario.Tree `json:"steps,omitempty"`
-}
-
 // Choices has the values that each $(with.NAME) may take.
 type Choices map[string][]scenario.Tree
 

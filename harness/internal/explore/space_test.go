@@ -143,6 +143,8 @@ func TestAMistakeInASpaceNamesItsLineAndItsFix(t *testing.T) {
 		{"note: [null, hello]", "note: []", `small.yaml:14: "note" has nothing to choose from`},
 		{"colour: $(with.colour), note", "colour: x$(with.extra), note", "small.yaml:18: $(with.extra) is a list or a mapping"},
 		{"{kind: {kwok: {}}}", "{slurm: {workers: 1}}", "need a kind lab"},
+		{"  length: 6\n", "  settings: [{name: a, with: {shade: [dark]}}]\n", "small.yaml:10: settings can only narrow a choice; add this value to shade"},
+		{"  length: 6\n", "  settings: [{name: a, with: {shade: []}}]\n", `small.yaml:10: "shade" has nothing to choose from`},
 		{"  length: 6\n", "  faults: [{name: f, steps: [pause: 1s]}]\n", "small.yaml:10: a fault lands at a transition"},
 	} {
 		_, err := Parse([]byte(strings.Replace(smallSpace, test.old, test.wrong, 1)), "small.yaml")

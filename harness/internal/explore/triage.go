@@ -49,12 +49,25 @@ func (s *search) open() []*inquiry {
 	return slices.DeleteFunc(slices.Clone(s.inquiries), func(q *inquiry) bool { return q.stage == closed })
 }
 
-// openInquiries takes up the shortest suspect of each invariant that has no inquiry under way. Without time left, only an invariant's first is.
-func (s *search) openInquiries(timeLeft bool) {
+// An invariant gets a further inquiry only while there have been so many trials for each of its replays. One bug that comes often must not end the search.
+const trialsForAReplay = 3
+
+// followsUpLastMove tells whether an inquiry has begun with a breach that came after the same operation, and so may well be the same.
+func (s *search) followsUpLastMove(suspect *inquiry) bool {
+	return slices.ContainsFunc(s.inquiries, func(q *inquiry) bool {
+		return q.invariant == suspect.invariant && q.plan.lastOperation() == suspect.plan.lastOperation()
+	})
+}
+
+// openInquiries takes up a suspect of each invariant that has no inquiry under way: the shortest of those that look new.
+func (s *search) openInquiries() {
 	slices.SortStableFunc(s.suspects, func(a, b *inquiry) int { return len(a.plan.moves) - len(b.plan.moves) })
+	familiar := slices.DeleteFunc(slices.Clone(s.suspects), func(q *inquiry) bool { return !s.followsUpLastMove(q) })
+	s.suspects = append(slices.DeleteFunc(s.suspects, s.followsUpLastMove), familiar...)
 	s.suspects = slices.DeleteFunc(s.suspects, func(suspect *inquiry) bool {
 		sameRule := func(q *inquiry) bool { return q.invariant == suspect.invariant && q.slow() == suspect.slow() }
-		if slices.ContainsFunc(s.open(), sameRule) || !timeLeft && slices.ContainsFunc(s.inquiries, sameRule) {
+		overspent := s.spent[suspect.invariant]*trialsForAReplay > s.report.Trials
+		if slices.ContainsFunc(s.open(), sameRule) || overspent && slices.ContainsFunc(s.inquiries, sameRule) {
 			return false
 		}
 		s.Say(fmt.Sprintf("%s broke %s after %d operations; replaying it", suspect.plan.name, suspect.invariant, len(suspect.plan.moves)))

@@ -33,12 +33,14 @@ func (s *search) nextSettings() *Settings {
 
 // nextPlans gives a quarter of the room to following up what was new.
 func (s *search) nextPlans(settings *Settings, room int) (plans []plan) {
-	for range min(len(s.promising), room/4) {
-		newest := len(s.promising) - 1
-		next := s.space.followUp(s.Seed, s.promising[newest])
+	for i := len(s.promising) - 1; i >= 0 && len(plans) < room/4; i-- {
+		if s.promising[i].group != settings.group() {
+			continue
+		}
+		next := s.space.followUp(s.Seed, s.promising[i])
 		next.settings = settings
 		plans = append(plans, next)
-		s.promising = s.promising[:newest]
+		s.promising = slices.Delete(s.promising, i, i+1)
 	}
 	for len(plans) < room {
 		s.lastDrawn[settings] = s.nextNumber(settings)

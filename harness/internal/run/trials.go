@@ -36,6 +36,8 @@ const (
 type Trial struct {
 	*scenario.Document
 	Arms []string
+	// Group keeps it out of the rounds of trials that have another.
+	Group string
 }
 
 // A TrialResult is empty if the trial was not run.
@@ -116,7 +118,8 @@ func inRounds(trials []Trial, room int) (rounds [][]int) {
 		joined := -1
 		for r, round := range rounds {
 			other := trials[round[0]]
-			if !trial.needsLab() && !other.needsLab() && trial.settings() == other.settings() && arms[r]+len(trial.Arms) <= room {
+			alike := trial.Group == other.Group && trial.settings() == other.settings()
+			if alike && !trial.needsLab() && !other.needsLab() && arms[r]+len(trial.Arms) <= room {
 				joined = r
 				break
 			}

@@ -19,7 +19,7 @@ import (
 
 var rows = map[string]func(*bench, context.Context) error{
 	"lab": (*bench).lab, "fuse": (*bench).fuse, "catalogue": (*bench).catalogue, "repeats": (*bench).repeats, "busy": (*bench).busy,
-	"explore": (*bench).explore, "nodes": (*bench).thousandNodes,
+	"edit": (*bench).edit, "explore": (*bench).explore, "nodes": (*bench).thousandNodes,
 }
 
 func main() {

@@ -32,6 +32,14 @@ func (b *bench) lab(ctx context.Context) error {
 		os.WriteFile(filepath.Join(b.home, "jobset.yaml"), manifests["jobset"], 0o644)); err != nil {
 		return err
 	}
+	if err := os.RemoveAll(filepath.Join(b.home, "saved")); err != nil {
+		return err
+	}
+	first, err := timed(ctx, b.labUp("--workers", "2"))
+	if err := errors.Join(err, b.wedge("lab", "down").Do(ctx)); err != nil {
+		return err
+	}
+	fmt.Printf("a lab of three nodes, the first time: %s\n", first)
 	var ours, plain []time.Duration
 	for range cmp.Or(b.times, 3) {
 		our, err := timed(ctx, b.labUp("--workers", "2"))
@@ -45,7 +53,7 @@ func (b *bench) lab(ctx context.Context) error {
 		ours = append(ours, our)
 		plain = append(plain, their)
 	}
-	printRatio(fmt.Sprintf("a lab of three nodes (medians of %s and %s)", ours, plain), median(ours), median(plain), 0.6)
+	printRatio(fmt.Sprintf("a lab of three nodes, from the second time on (medians of %s and %s)", ours, plain), median(ours), median(plain), 0.45)
 	return nil
 }
 
