@@ -23,7 +23,7 @@ const (
 	restShare  = 0.8
 )
 
-// A trial draws on only some of the operations. With fewer, each is repeated more, and none undoes what another builds up (swarm testing).
+// A trial draws on only some of the operations. With fewer, each is repeated and combined more (swarm testing).
 var swarmShares = []float64{0.15, 0.25, 0.5}
 
 // A planner draws one plan.
@@ -50,6 +50,13 @@ func (s *Space) newPlanner(seed uint64, name string) *planner {
 	for i := range s.Spec.Operations {
 		if random.Float64() < share {
 			p.enabled = append(p.enabled, &s.Spec.Operations[i])
+		}
+	}
+	// What a trial can remove it can also bring back, or most would end with nothing that works.
+	for _, o := range pointersTo(s.Spec.Operations) {
+		undoes := func(other *Operation) bool { return o.Recreates != "" && other.Removes == o.Recreates }
+		if slices.ContainsFunc(p.enabled, undoes) && !slices.Contains(p.enabled, o) {
+			p.enabled = append(p.enabled, o)
 		}
 	}
 	return p

@@ -128,7 +128,7 @@ func (s *search) runRound(ctx context.Context, open []*inquiry, room int) error 
 }
 
 // Trials may be taken this far out of their order, to share a round with replays.
-const mostAhead = 3 * blockSize
+const mostAhead = 2 * blockSize
 
 // plansBeside have the settings of some of the replays, unless trials with others have waited too long.
 func (s *search) plansBeside(replays batch, room int) []plan {

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"reflect"
 	"slices"
 
 	"github.com/wedge/wedge/harness/internal/scenario"
@@ -50,20 +51,19 @@ func (s *Space) checkNarrowing(settings Settings) (err error) {
 	return err
 }
 
-// settingsOf gives the first block the first settings.
+// settingsOf deals the settings out to the blocks like cards, so that even a short search meets each. The first block has the first.
 func (s *Space) settingsOf(seed uint64, number int) *Settings {
-	if len(s.Spec.Settings) == 0 {
+	var deck []*Settings
+	for i, settings := range s.Spec.Settings {
+		deck = append(deck, slices.Repeat([]*Settings{&s.Spec.Settings[i]}, weightOf(settings.Weight))...)
+	}
+	if deck == nil {
 		return nil
 	}
 	block := (number - 1) / blockSize
-	if block == 0 {
-		return &s.Spec.Settings[0]
-	}
-	var weighted []*Settings
-	for i, settings := range s.Spec.Settings {
-		weighted = append(weighted, slices.Repeat([]*Settings{&s.Spec.Settings[i]}, weightOf(settings.Weight))...)
-	}
-	return weighted[randomFor(seed, fmt.Sprintf("block-%d", block)).IntN(len(weighted))]
+	rest := deck[1:]
+	randomFor(seed, fmt.Sprintf("deck-%d", block/len(deck))).Shuffle(len(rest), reflect.Swapper(rest))
+	return deck[block%len(deck)]
 }
 
 // settingsBeside returns those of the trials that can run beside a plan, which may have been stripped of its own.
