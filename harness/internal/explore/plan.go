@@ -96,12 +96,14 @@ func (p plan) operations() (names []string) {
 	return names
 }
 
-// lastOperation is empty if there is no move.
-func (p plan) lastOperation() scenario.Name {
-	if len(p.moves) == 0 {
-		return ""
+// lastChange names the last operation that creates nothing, or is empty.
+func (p plan) lastChange() string {
+	for _, m := range slices.Backward(p.moves) {
+		if len(m.operation.Creates) == 0 {
+			return string(m.operation.Name)
+		}
 	}
-	return p.moves[len(p.moves)-1].operation.Name
+	return ""
 }
 
 // essence is what tells one violation from another: the operations that change things.

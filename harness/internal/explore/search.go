@@ -94,16 +94,23 @@ func (b *batch) add(d draft, arms ...scenario.Kind) {
 	b.trials = append(b.trials, trial)
 }
 
-// Inquiries that need rounds of their own have this share of the time at most.
-const slowShare = 0.25
+// slowShare is the most of the time that goes to inquiries that need rounds of their own. Shrinking is worth less than confirming.
+func slowShare(q *inquiry) float64 {
+	if q.confirmed() {
+		return 0.15
+	}
+	return 0.25
+}
 
 // takeTurn runs one round.
 func (s *search) takeTurn(ctx context.Context) error {
 	start := time.Now()
 	s.openInquiries()
 	open := s.open()
-	slow := slices.IndexFunc(open, (*inquiry).slow)
-	if slow >= 0 && s.slowly.Seconds() <= slowShare*start.Sub(s.start).Seconds() {
+	slow := slices.IndexFunc(open, func(q *inquiry) bool {
+		return q.slow() && s.slowly.Seconds() <= slowShare(q)*start.Sub(s.start).Seconds()
+	})
+	if slow >= 0 {
 		defer func() { s.slowly += time.Since(start) }()
 		return s.runRound(ctx, open[slow:slow+1], 0)
 	}

@@ -260,3 +260,20 @@ func TestAGuessKeepsTheLastMoveAndAllThatItUses(t *testing.T) {
 		t.Error("no plan had a guess")
 	}
 }
+
+func TestABreachThatLooksNewDoesNotWaitForAnotherOfItsInvariant(t *testing.T) {
+	space := parseSmallSpace(t)
+	breachAfter := func(operations ...string) *inquiry {
+		q := &inquiry{stage: replaying}
+		q.invariant = "deletions-finish"
+		for _, name := range operations {
+			index := slices.IndexFunc(space.Spec.Operations, func(o Operation) bool { return string(o.Name) == name })
+			q.plan.moves = append(q.plan.moves, move{operation: &space.Spec.Operations[index]})
+		}
+		return q
+	}
+	s := &search{inquiries: []*inquiry{breachAfter("make", "paint", "make")}}
+	if !s.isDue(breachAfter("make", "remove")) || s.isDue(breachAfter("make", "paint", "remove")) {
+		t.Error("only the breach whose trial has no paint should be due")
+	}
+}

@@ -49,25 +49,43 @@ func (s *search) open() []*inquiry {
 	return slices.DeleteFunc(slices.Clone(s.inquiries), func(q *inquiry) bool { return q.stage == closed })
 }
 
-// An invariant gets a further inquiry only while there have been so many trials for each of its replays. One bug that comes often must not end the search.
-const trialsForAReplay = 3
+const (
+	// A breach that looks new waits only while its invariant has so many inquiries under way.
+	mostOpen = 3
+	// Any other waits until there have been so many trials for each replay of its invariant. One bug that comes often must not end the search.
+	trialsForAReplay = 3
+)
 
-// followsUpLastMove tells whether an inquiry has begun with a breach that came after the same operation, and so may well be the same.
-func (s *search) followsUpLastMove(suspect *inquiry) bool {
-	return slices.ContainsFunc(s.inquiries, func(q *inquiry) bool {
-		return q.invariant == suspect.invariant && q.plan.lastOperation() == suspect.plan.lastOperation()
-	})
+// resembles tells whether another breach's trial has the operation that seems to have caused this one.
+func (q *inquiry) resembles(other *inquiry) bool {
+	cause := q.plan.lastChange()
+	return cause == "" || other.plan.does([]string{cause})
 }
 
-// openInquiries takes up a suspect of each invariant that has no inquiry under way: the shortest of those that look new.
+// isDue tells whether to take a suspect up now.
+func (s *search) isDue(suspect *inquiry) bool {
+	open := 0
+	familiar := false
+	for _, q := range s.inquiries {
+		if q.invariant != suspect.invariant || q.slow() != suspect.slow() {
+			continue
+		}
+		if q.stage != closed {
+			open++
+		}
+		familiar = familiar || q.slow() || q.resembles(suspect)
+	}
+	if !familiar {
+		return open < mostOpen
+	}
+	return open == 0 && s.spent[suspect.invariant]*trialsForAReplay <= s.report.Trials
+}
+
+// openInquiries takes the shortest suspects first.
 func (s *search) openInquiries() {
 	slices.SortStableFunc(s.suspects, func(a, b *inquiry) int { return len(a.plan.moves) - len(b.plan.moves) })
-	familiar := slices.DeleteFunc(slices.Clone(s.suspects), func(q *inquiry) bool { return !s.followsUpLastMove(q) })
-	s.suspects = append(slices.DeleteFunc(s.suspects, s.followsUpLastMove), familiar...)
 	s.suspects = slices.DeleteFunc(s.suspects, func(suspect *inquiry) bool {
-		sameRule := func(q *inquiry) bool { return q.invariant == suspect.invariant && q.slow() == suspect.slow() }
-		overspent := s.spent[suspect.invariant]*trialsForAReplay > s.report.Trials
-		if slices.ContainsFunc(s.open(), sameRule) || overspent && slices.ContainsFunc(s.inquiries, sameRule) {
+		if !s.isDue(suspect) {
 			return false
 		}
 		s.Say(fmt.Sprintf("%s broke %s after %d operations; replaying it", suspect.plan.name, suspect.invariant, len(suspect.plan.moves)))
