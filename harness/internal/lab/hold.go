@@ -83,7 +83,7 @@ func (h *hold) agentFailed(ctx context.Context, reason string) error {
 	if h.node.Down() || h.node.boot(ctx) != h.boot {
 		return nil
 	}
-	return errors.Join(fmt.Errorf("on %s: %s", h.node.name, reason), h.node.Do(ctx, nodeops.Action{UndoAbandoned: true}))
+	return errors.Join(fmt.Errorf("on %s: %w", h.node.name, nodeops.ReadError(reason)), h.node.Do(ctx, nodeops.Action{UndoAbandoned: true}))
 }
 
 func (h *hold) beat(heartbeats io.WriteCloser) {
