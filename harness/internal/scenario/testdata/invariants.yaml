@@ -217,6 +217,7 @@ cases:
     - expect: behind-strict-fifo
       change: {objects: {queue: {spec: {resourceGroups: *quota4, queueingStrategy: StrictFIFO}}, head: {<<: *waiting, metadata: {name: head, namespace: team}}}}
     - {expect: beyond-the-model, change: {objects: {queue: *roomy, waiting: {spec: {podSets: [{name: main, count: 2, template: {spec: {<<: *oneGPU, affinity: {}}}}]}}}}}
+    - {expect: flavor-being-deleted, change: {objects: {queue: *roomy, flavor: {metadata: {deletionTimestamp: "2026-01-01T09:50:00Z"}}}}}
     - {expect: namespace-not-selected, change: {objects: {queue: {spec: {resourceGroups: *quota4, namespaceSelector: {matchLabels: {team: b}}}}}}}
     - {expect: queue-inactive, change: {objects: {queue: *roomy, local: {spec: {stopPolicy: Hold}}}}}
 
