@@ -246,6 +246,9 @@ cases:
     - {expect: in-use, change: {objects: {topology: *deleted, flavor: *withTopology}}}
     - {expect: pods-still-stopping, change: {objects: {pod: *stopping}}}
     - {expect: pods-still-stopping, change: {objects: {pod: *deleted, node: *notReady}}}
+    # Only its kubelet removes a pod that has ended, until Kubernetes collects the pods of nodes that have gone.
+    - {expect: pods-still-stopping, change: {objects: {pod: {<<: *deleted, status: {phase: Failed}}, node: null}}}
+    - {expect: breaks, change: {objects: {pod: {<<: *deleted, status: {phase: Failed}}}}}
     - {expect: users-own-finalizer, change: {objects: {job: {metadata: {deletionTimestamp: "2026-01-01T09:50:00Z", finalizers: [example.test/backup]}}}}}
 
   groups-restart-together:
