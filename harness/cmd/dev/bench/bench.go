@@ -10,6 +10,7 @@ import (
 	"slices"
 	"time"
 
+	_ "github.com/wedge/wedge/harness/internal/fault" // for its verbs
 	"github.com/wedge/wedge/harness/internal/lab/images"
 	"github.com/wedge/wedge/harness/internal/scenario"
 	"github.com/wedge/wedge/harness/internal/util/command"
