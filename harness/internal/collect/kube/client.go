@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"sync"
 	"time"
 
 	"github.com/go-logr/logr"
@@ -49,6 +50,9 @@ type Client struct {
 	Config *rest.Config
 }
 
+// hushControllerRuntime has no effect if our caller has set a logger. Two calls of SetLogger at once would race.
+var hushControllerRuntime = sync.OnceFunc(func() { ctrllog.SetLogger(logr.Discard()) })
+
 // Connect does not call the server yet.
 func Connect(kubeconfig string) (*Client, error) {
 	c, _, err := ConnectAs(kubeconfig, "")
@@ -57,7 +61,7 @@ func Connect(kubeconfig string) (*Client, error) {
 
 // ConnectAs uses a context of the file, or with none its current one, and returns that context's namespace.
 func ConnectAs(kubeconfig, context string) (c *Client, namespace string, err error) {
-	ctrllog.SetLogger(logr.Discard()) // has no effect if our caller has set one
+	hushControllerRuntime()
 	file, err := (&clientcmd.ClientConfigLoadingRules{ExplicitPath: kubeconfig}).Load()
 	if err != nil {
 		return nil, "", err
