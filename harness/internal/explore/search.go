@@ -1,6 +1,7 @@
 package explore
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -94,10 +95,14 @@ func (b *batch) add(d draft, arms ...scenario.Kind) {
 	b.trials = append(b.trials, trial)
 }
 
-// slowShare is the most of the time that goes to inquiries that need rounds of their own. Shrinking is worth less than confirming.
+// slowShare is the most of the time that goes to inquiries that need rounds of their own.
+// Shrinking is worth less than confirming, and a crash is surely a bug.
 func slowShare(q *inquiry) float64 {
-	if q.confirmed() {
+	switch {
+	case q.confirmed():
 		return 0.15
+	case isAboutCrashes(q.rule):
+		return 0.5
 	}
 	return 0.25
 }
@@ -107,6 +112,7 @@ func (s *search) takeTurn(ctx context.Context) error {
 	start := time.Now()
 	s.openInquiries()
 	open := s.open()
+	slices.SortStableFunc(open, func(a, b *inquiry) int { return cmp.Compare(slowShare(b), slowShare(a)) })
 	slow := slices.IndexFunc(open, func(q *inquiry) bool {
 		return q.slow() && s.slowly.Seconds() <= slowShare(q)*start.Sub(s.start).Seconds()
 	})
