@@ -79,6 +79,8 @@ type Lab struct {
 	pool      *pool
 	saving    sync.Mutex
 	crashes   crashLog
+	// stopRenewing is set in a lab with kwok.
+	stopRenewing context.CancelFunc
 
 	quietKueue     bool
 	workloadImages map[versions.ImageRelease]workloadImage
@@ -86,6 +88,14 @@ type Lab struct {
 
 // Open returns a warm lab that fits, or else starts one. It first removes any that a killed run left.
 func Open(ctx context.Context, spec Spec, log *progress.Log) (*Lab, error) {
+	l, err := reuseOrStart(ctx, spec, log)
+	if err == nil && spec.Versions["kwok"] != "" {
+		l.keepKwokLeases(ctx)
+	}
+	return l, err
+}
+
+func reuseOrStart(ctx context.Context, spec Spec, log *progress.Log) (*Lab, error) {
 	l := &Lab{log: log, additions: spec.Additions, quietKueue: spec.QuietKueue}
 	var err error
 	l.engine, err = docker.Find(ctx)
@@ -204,6 +214,9 @@ func (l *Lab) discard() error {
 // Close removes the lab, unless it is kept and still clean.
 func (l *Lab) Close(ctx context.Context) error {
 	l.crashes.stop()
+	if l.stopRenewing != nil {
+		l.stopRenewing()
+	}
 	if l.Kept {
 		reason := l.pool.usedUp()
 		if reason == nil {
