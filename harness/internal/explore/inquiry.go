@@ -45,12 +45,19 @@ type inquiry struct {
 	replays  exploration.Replays
 	shrinker shrinker
 	shrunk   bool
+	// longer are the plans that it has been shrunk from, with their replays. The latest is last.
+	longer []replayed
 	// control is the verdict of the arm without the last move.
 	control reports.Verdict
 	allowed []reports.Finding
 
 	// folder is where its scenario is saved, under the search's own, and saved tells whether that is up to date.
 	folder, saved string
+}
+
+type replayed struct {
+	breach
+	replays exploration.Replays
 }
 
 // An attempt is one run for an inquiry.
@@ -172,14 +179,30 @@ func (q *inquiry) learn(attempts []attempt) {
 		}
 		q.shrinkOn()
 	case confirming:
-		q.count(attempts)
-		q.stage = closed
+		q.confirm(attempts)
 	case closed:
 	}
 }
 
+// confirm takes the last cut back if the breach has stopped coming. One lucky run is enough to shrink a sure breach to a rare race.
+func (q *inquiry) confirm(attempts []attempt) {
+	q.count(attempts)
+	missed := slices.ContainsFunc(attempts, func(a attempt) bool { return a.judged }) && !slices.ContainsFunc(attempts, cameAgain)
+	if !missed || len(q.longer) == 0 {
+		q.stage = closed
+		return
+	}
+	last := q.longer[len(q.longer)-1]
+	q.longer = q.longer[:len(q.longer)-1]
+	q.breach = last.breach
+	q.replays = last.replays
+}
+
 // goOnFrom counts the run in which a shorter plan broke the invariant as its first replay.
 func (q *inquiry) goOnFrom(shorter breach) {
+	if q.confirmed() {
+		q.longer = append(q.longer, replayed{q.breach, q.replays})
+	}
 	q.breach = shorter
 	q.replays = exploration.Replays{Tried: 1, Reproduced: 1}
 }
@@ -233,5 +256,5 @@ func (q *inquiry) explains(other *inquiry) bool {
 	essence := q.plan.essence()
 	// A restart shows whatever stale state has kept from happening.
 	sameRule := other.invariant == q.invariant || other.rule.Unchanged != nil && len(essence) > 0
-	return q.shrunk && sameRule && other.plan.does(essence)
+	return q.shrunk && q.stage == closed && sameRule && other.plan.does(essence)
 }

@@ -149,6 +149,30 @@ func TestABreachIsShrunkMergedAndSavedAsAScenario(t *testing.T) {
 	}
 }
 
+func TestACutThatHeldOnlyByLuckIsTakenBack(t *testing.T) {
+	lucky := ""
+	out := t.TempDir()
+	result, err := searchFor(t, 20*time.Minute, out, pretendLab{bug: func(trial string, steps []scenario.Step) string {
+		neverPainted := !slices.ContainsFunc(steps, func(s scenario.Step) bool { return s.Verb == "patch" })
+		if lucky == "" && strings.HasPrefix(trial, "replay") && neverPainted && after(steps, "apply", "delete") || lucky == trial {
+			lucky = trial
+			return "deletions-finish"
+		}
+		if after(steps, "apply", "delete") && !neverPainted {
+			return "deletions-finish"
+		}
+		return ""
+	}})
+	if err != nil || lucky == "" || len(result.Violations) == 0 {
+		t.Fatalf("%v; lucky was %q: %+v", err, lucky, result)
+	}
+	for _, v := range result.Violations {
+		if !slices.Contains(v.Operations, "paint") || v.Replays.Reproduced != v.Replays.Tried {
+			t.Errorf("%+v", v)
+		}
+	}
+}
+
 func TestABreachThatDoesNotComeAgainDoesNotCount(t *testing.T) {
 	result, err := searchFor(t, 6*time.Minute, t.TempDir(), pretendLab{bug: func(trial string, steps []scenario.Step) string {
 		if trial == "trial-2" && len(steps) == 3 {

@@ -95,7 +95,9 @@ func IsSpace(file string) bool {
 		return false
 	}
 	_, kind := yamlfile.Entry(documents[0], "kind")
-	return kind != nil && kind.Value == SpaceKind
+	// No scenario has operations, so they tell a space whose kind is misspelt.
+	_, operations := yamlfile.Entry(documents[0], "spec", "operations")
+	return kind != nil && kind.Value == SpaceKind || operations != nil
 }
 
 // Load reads the built-in space of that name, or else the file, and checks every operation with every choice.

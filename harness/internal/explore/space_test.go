@@ -2,6 +2,8 @@ package explore
 
 import (
 	"bytes"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -151,5 +153,16 @@ func TestAMistakeInASpaceNamesItsLineAndItsFix(t *testing.T) {
 		if err == nil || !strings.Contains(err.Error(), test.want) {
 			t.Errorf("%s: got %v, want %s", test.wrong, err, test.want)
 		}
+	}
+}
+
+func TestASpaceWhoseKindIsMisspeltIsToldItsOwn(t *testing.T) {
+	file := filepath.Join(t.TempDir(), "space.yaml")
+	if err := os.WriteFile(file, []byte(strings.Replace(smallSpace, SpaceKind, "SerchSpace", 1)), 0o644); err != nil {
+		t.Fatal(err)
+	}
+	_, err := Load(file)
+	if !IsSpace(file) || err == nil || !strings.Contains(err.Error(), SpaceKind) {
+		t.Errorf("taken for a space: %t; %v", IsSpace(file), err)
 	}
 }
