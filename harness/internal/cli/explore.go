@@ -92,6 +92,7 @@ func exploreIn(cmd *cobra.Command, space *explore.Space, base *scenario.Document
 		err = fmt.Errorf("the lab did not come up (`wedge doctor` checks the host): %w", err)
 		return inconclusive(errors.Join(err, explore.SaveFailure(space, search, err)))
 	}
+	trials.Narrow(int(space.Spec.SideBySide))
 	result, err := explore.Search(cmd.Context(), space, trials, search)
 	err = errors.Join(err, trials.Close(cmd.Context()))
 	if result.Trials == 0 && len(result.Unjudged) == 0 && err == nil {

@@ -24,6 +24,7 @@ func (s *search) draftReplays(open []*inquiry) (due [][]attempt, b batch, err er
 			} else {
 				b.add(d, scenario.FaultArm)
 			}
+			b.trials[len(b.trials)-1].Doubtful = true
 		}
 	}
 	if len(open) > 0 {

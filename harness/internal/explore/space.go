@@ -51,6 +51,7 @@ type Spec struct {
 	Start       []string                 `json:"start,omitempty"`
 	Length      scenario.Count           `json:"length,omitempty"`
 	Rest        scenario.Duration        `json:"rest,omitempty"`
+	SideBySide  scenario.Count           `json:"sideBySide,omitempty"`
 	Operations  []Operation              `json:"operations"`
 	Transitions map[string]scenario.Tree `json:"transitions,omitempty"`
 	Faults      []Operation              `json:"faults,omitempty"`

@@ -10,8 +10,12 @@ import (
 	"github.com/wedge/wedge/harness/internal/watch"
 )
 
-// A cluster that is still changing after this long never comes to rest.
-const restTime = 2 * time.Minute
+const (
+	// A cluster that is still changing after this long never comes to rest.
+	restTime = 2 * time.Minute
+	// The arms beside this one may need this long for their steps.
+	othersTime = 5 * time.Minute
+)
 
 // rest ends early if all is well, so that a scenario can afford one after every step.
 func (s *stepRun) rest(ctx context.Context, settle time.Duration) error {
@@ -27,6 +31,9 @@ func (s *stepRun) rest(ctx context.Context, settle time.Duration) error {
 			since = o // another step is still at work
 		}
 		if min(o.Time.Sub(o.ChangedAt), o.Time.Sub(since.Time)) < settle {
+			if s.AllStill != nil {
+				s.AllStill(false)
+			}
 			return false, nil
 		}
 		if s.holdsAFault() {
@@ -68,6 +75,9 @@ func (r *Runner) untilAtRest(ctx context.Context, quiet time.Duration, test watc
 		quiet = max(quiet, tally.Patience())
 	}
 	within := timescale.Of(restTime) + quiet
+	if r.AllStill != nil {
+		within += timescale.Of(othersTime)
+	}
 	_, atRest, err := r.Watch.Until(ctx, within, 0, test)
 	if err == nil && !atRest {
 		return fmt.Errorf("nothing could be judged at rest: for %s, the lab was never without a change for %s", within, quiet)
@@ -86,7 +96,11 @@ func (r *Runner) judge(tallies []*watch.Tally, o *watch.Observation, quiet time.
 		if err != nil {
 			return nil, err
 		}
-		if !judgement.Holds() && quiet < tally.Patience() {
+		lasting := !judgement.Holds() && quiet >= tally.Patience()
+		if r.AllStill != nil {
+			lasting = r.AllStill(lasting)
+		}
+		if !judgement.Holds() && !lasting {
 			open = append(open, tally)
 			continue
 		}

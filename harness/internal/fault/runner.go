@@ -60,6 +60,8 @@ type Runner struct {
 	AtRest []*watch.Tally
 	// Share, if set, takes a step on the control plane once for all the arms that run together.
 	Share func(ctx context.Context, step func() error) error
+	// AllStill, if set, hears whether the arm's one invariant is breached at rest. That counts only if it returns true.
+	AllStill func(breached bool) bool
 
 	mu   sync.Mutex
 	held []*heldFault

@@ -63,6 +63,7 @@ func (r *runner) conductIn(ctx context.Context, j *job, sandbox lab.Sandbox) err
 	defer observer.Stop()
 	x := &experiment{Arm: arm, job: j, dir: r.armDir(j), without: slices.Concat(r.Without, j.without), Runner: &fault.Runner{Sandbox: sandbox, Record: record, IntendLoad: r.host.IntendLoad}}
 	x.Share = j.share
+	x.AllStill = j.allStill
 	err = x.run(ctx, observer)
 
 	// With --without, the cause of a failure is known.

@@ -14,6 +14,8 @@ type meeting struct {
 	// expected counts the arms that have not ended.
 	expected int
 	current  *gathering
+	// doubting counts the arms that have a breach at rest, and wait for the others to be still.
+	doubting int
 }
 
 // A gathering is the arms that wait for one step.
@@ -67,4 +69,36 @@ func (m *meeting) closeIfComplete() {
 		close(m.current.complete)
 		m.current = nil
 	}
+}
+
+// A doubter is an arm that does not trust a breach at rest until every other arm is still.
+// Its own objects also stop changing while a controller works through a backlog of the others'.
+type doubter struct {
+	meeting  *meeting
+	doubting bool
+}
+
+// allStill notes whether this arm has a breach, and tells whether each arm has one or waits for a shared step.
+func (d *doubter) allStill(breached bool) bool {
+	m := d.meeting
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if d.doubting {
+		m.doubting--
+	}
+	d.doubting = breached
+	if d.doubting {
+		m.doubting++
+	}
+	still := m.doubting
+	if m.current != nil {
+		still += m.current.arrived
+	}
+	return breached && still >= m.expected
+}
+
+// leave is called as the arm ends.
+func (d *doubter) leave() {
+	d.allStill(false)
+	d.meeting.leave()
 }

@@ -36,3 +36,24 @@ func TestArmsThatMeetTakeAStepOnceAndShareItsResult(t *testing.T) {
 		}
 	})
 }
+
+func TestABreachIsTrustedOnlyOnceEveryArmIsStill(t *testing.T) {
+	m := &meeting{expected: 3}
+	first := &doubter{meeting: m}
+	second := &doubter{meeting: m}
+	m.arrive() // the third waits for the restart
+	if first.allStill(true) || first.allStill(true) {
+		t.Error("it was trusted while another arm was at work")
+	}
+	if !second.allStill(true) || !first.allStill(true) {
+		t.Error("it was not trusted with every arm still")
+	}
+	if second.allStill(false) || first.allStill(true) {
+		t.Error("it was trusted after the controller had got round to another arm")
+	}
+	second.allStill(true)
+	second.leave()
+	if !first.allStill(true) || m.doubting != 1 {
+		t.Errorf("an arm that had left still counted: %d doubt", m.doubting)
+	}
+}

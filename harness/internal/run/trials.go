@@ -38,6 +38,8 @@ type Trial struct {
 	Arms []string
 	// Group keeps it out of the rounds of trials that have another.
 	Group string
+	// Doubtful has a breach at rest count only once the other trials of its round are still. It must have one invariant.
+	Doubtful bool
 }
 
 // A TrialResult is empty if the trial was not run.
@@ -80,6 +82,9 @@ func OpenTrials(ctx context.Context, wanted *scenario.KindLab, options Options) 
 
 // Room is how many arms run side by side.
 func (t *Trials) Room() int { return t.room }
+
+// Narrow runs no more than so many arms side by side. 0 changes nothing.
+func (t *Trials) Narrow(most int) { t.room = min(t.room, cmp.Or(most, t.room)) }
 
 // Close removes the lab, unless it was warm.
 func (t *Trials) Close(ctx context.Context) error {
@@ -183,6 +188,7 @@ func (t *Trials) runRound(ctx context.Context, round []Trial) ([]TrialResult, er
 			if trial.Spec.Symptom.None() {
 				j.without = detect.IDs()
 			}
+			j.doubtful = trial.Doubtful
 			jobs = append(jobs, j)
 		}
 	}
@@ -221,20 +227,24 @@ func (t *Trials) runJobs(ctx context.Context, r *runner, jobs []*job, inTurn boo
 	together := &meeting{expected: len(jobs)}
 	var running sync.WaitGroup
 	for _, j := range jobs {
+		member := &doubter{meeting: together}
 		reserve := t.lab.Reserve
 		if !inTurn {
 			reserve = t.lab.ReserveTogether
 			j.share = together.share
 		}
+		if !inTurn && j.doubtful {
+			j.allStill = member.allStill
+		}
 		sandbox, err := reserve(ctx, j.arm())
 		if r.trouble(ctx, j, err) {
-			together.leave()
+			member.leave()
 			continue
 		}
 		j.progress.start()
 		running.Go(func() {
 			r.trouble(ctx, j, r.conductIn(ctx, j, sandbox))
-			together.leave()
+			member.leave()
 			ending := lab.Clean
 			if ctx.Err() != nil {
 				ending = lab.Abandon
