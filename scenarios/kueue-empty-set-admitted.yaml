@@ -49,7 +49,11 @@ spec:
     - {if: "!params.scaledFirst", wait: 'pods.exists(p, p.name == "serve-0" && p.ready)'}
     - {if: "!params.scaledFirst", patch: *toZero}
 
-  symptom: {when: 'size(pods) == 0 && served.exists(w, w.holdsQuota)', for: 10s, within: 25s}
+  symptom:
+    when: size(pods) == 0 && served.exists(w, w.holdsQuota)
+    for: 10s
+    within: 25s
+    expected: The Workload of the StatefulSet is put on hold, and gets no quota.
   healthy: released
   control:
     summary: The StatefulSet is scaled to zero after it has been admitted.

@@ -94,6 +94,7 @@ spec:
     for: 5s
     within: 6s
     absentFor: 5s
+    expected: Each LocalQueue counts the Workload that waits in it.
   healthy: pods.exists(p, p.working)
   control:
     summary: The queues are BestEffortFIFO, under which a blocked Workload is set aside.

@@ -63,6 +63,7 @@ spec:
     for: 5s
     within: 10s
     absentFor: 10s
+    expected: The Job second waits without quota until the node has room, as it did before the restart.
   healthy: pods.exists(p, p.job == "first" && p.ready) && second.exists(w, w.waiting)
   control:
     summary: The first job states its requests too, which is the way to keep the mistake away.

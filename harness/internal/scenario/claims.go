@@ -25,6 +25,8 @@ type Symptom struct {
 	AbsentFor Duration `json:"absentFor,omitempty"`
 	// Given if the cause brings the symptom only some of the time. An arm that misses it is then inconclusive, and does not fail.
 	Race *Race `json:"race,omitempty"`
+	// What should happen in its place, for a bundle's issue. Unless set, it is the invariant's summary, or is guessed from the objects that look unwell.
+	Expected string `json:"expected,omitempty"`
 }
 
 // A Race says how often a symptom has appeared, as `wedge run --repeat` measured it.

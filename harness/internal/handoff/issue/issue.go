@@ -2,7 +2,6 @@
 package issue
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -187,39 +186,4 @@ func (r *report) isSideEffect(finding reports.Finding) bool {
 	began := r.recording.Entries[0].Began
 	covers := func(m history.Match) bool { return m.Covers(finding) }
 	return slices.ContainsFunc(began.Allowed, covers) && !slices.ContainsFunc(began.Expected, covers)
-}
-
-func (r *report) whatWasExpected() string {
-	var inControl []trouble
-	if r.compared != nil {
-		inControl = troublesIn(r.compared)
-	}
-	var expected []string
-	for _, t := range r.troubles {
-		normal := slices.ContainsFunc(inControl, func(other trouble) bool { return other.expected == t.expected })
-		if t.expected != "" && !normal && !slices.Contains(expected, t.expected) && len(expected) < mostTroubles {
-			expected = append(expected, t.expected)
-		}
-	}
-	if r.compared != nil {
-		seen := r.recipe.FieldsIn(r.outcome)
-		for _, field := range r.recipe.FieldsIn(r.compared) {
-			if !slices.Contains(seen, field) && len(expected) < mostTroubles {
-				expected = append(expected, describeField(field))
-			}
-		}
-	}
-	for _, rule := range r.Scenario.Spec.Invariants {
-		if rule.Name == r.Scenario.Spec.Symptom.Invariant {
-			expected = append(expected, cmp.Or(text(rule.Summary), "This rule is never broken: "+strings.ReplaceAll(string(rule.Name), "-", " ")+"."))
-		}
-	}
-	if expected == nil {
-		expected = []string{"The jobs keep running, and the nodes stay usable."}
-	}
-	out := "## What you expected to happen\n\n" + bullets(expected)
-	if r.compared != nil && !r.control.Symptom {
-		out += "A comparison run, which is described below, does not have the problem.\n\n"
-	}
-	return out
 }

@@ -52,3 +52,25 @@ func TestAMaintainerNeedsNoOtherFile(t *testing.T) {
 		t.Errorf("it has %q:\n%s", word, files[File])
 	}
 }
+
+func TestWhatTheScenarioExpectsIsNeverMixedWithAGuess(t *testing.T) {
+	pending := []trouble{{expected: "The pod runs."}}
+	for want, test := range map[string]struct {
+		symptom  scenario.Symptom
+		troubles []trouble
+	}{
+		"The pod waits.":                   {scenario.Symptom{Expected: "The pod waits.", Invariant: "fair"}, pending},
+		"Nobody jumps the queue.":          {scenario.Symptom{Invariant: "fair"}, pending},
+		"The pod runs.":                    {scenario.Symptom{}, pending},
+		"This does not happen: It breaks.": {scenario.Symptom{}, nil},
+	} {
+		doc := &scenario.Document{}
+		doc.Spec.Summary = "It breaks."
+		doc.Spec.Symptom = test.symptom
+		doc.Spec.Invariants = []scenario.Invariant{{Name: "fair", Summary: "Nobody jumps the queue."}}
+		r := report{Source: Source{Scenario: doc}, troubles: test.troubles}
+		if got := strings.Join(r.expectations(), "\n"); got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}
