@@ -328,3 +328,13 @@ func TestAMountThatIsToHangIsServedFromAnother(t *testing.T) {
 		t.Error(diff)
 	}
 }
+
+func TestAWaitForReclaimablePodsIsNotOnlyForQuota(t *testing.T) {
+	reclaimed := object("Workload", "train", `{"metadata": {"name": "train"}, "status": {"admission": {"clusterQueue": "q"}, "reclaimablePods": [{"name": "main", "count": 1}]}}`)
+	recipe := derive(t, `    - wait: workloads.exists(w, w.podSets[0].reclaimable == 1)
+    - {cause: true, delete: {object: job/train}}
+`, entries(reclaimed), nil)
+	if text := fmt.Sprintf("%+v", *recipe); !strings.Contains(text, `reclaimablePods[0].count' | grep -qE '^train +1$'`) {
+		t.Error(text)
+	}
+}

@@ -49,6 +49,9 @@ func (w *writer) waitFor(step takenStep, condition string, holds time.Duration) 
 		relevant(admissions)
 		facts = append(facts, goneWorkloads(step.before, step.after)...)
 	}
+	if read["workloads"] && read[".reclaimable"] {
+		relevant(reclaimablePods)
+	}
 	if read["jobs"] && read.has(".active", ".succeeded", ".failed") {
 		relevant(jobCounts)
 	}
@@ -137,6 +140,19 @@ func admissions(s *State) (facts []fact) {
 		default:
 			facts = append(facts, fact{subject, phrase + " has no quota", list + quote("^"+pattern+" +<none>")})
 		}
+	}
+	return facts
+}
+
+func reclaimablePods(s *State) (facts []fact) {
+	const list = kubectl + ` get workloads -o 'custom-columns=:.metadata.name,:.status.reclaimablePods[0].count' | grep -qE `
+	for _, w := range s.Workloads {
+		if len(w.Status.ReclaimablePods) == 0 {
+			continue
+		}
+		subject, phrase, pattern := workloadName(w)
+		count := fmt.Sprint(w.Status.ReclaimablePods[0].Count)
+		facts = append(facts, fact{subject, phrase + " counts " + count + " of its pods as reclaimable", list + quote("^"+pattern+" +"+count+"$")})
 	}
 	return facts
 }
