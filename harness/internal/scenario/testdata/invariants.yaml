@@ -113,6 +113,7 @@ cases:
           queue: *borrower
           child: &child {apiVersion: *kueue, kind: Cohort, metadata: {name: c}, spec: {parentName: middle}}
           parent: {apiVersion: *kueue, kind: Cohort, metadata: {name: middle}, spec: {resourceGroups: *quota1}}
+    - {expect: deactivated-workload-stopping, change: {objects: {queue: {spec: {resourceGroups: *quota1}}, running: {spec: {active: false}}}}}
     - {expect: quotas-edited-since, change: {lab: *justNow, objects: {queue: {spec: {resourceGroups: *quota1}}}}}
     - expect: three-levels-of-cohorts
       change:
@@ -156,6 +157,7 @@ cases:
                     topologyAssignment:
                       levels: [kubernetes.io/hostname]
                       slices: [{domainCount: 2, valuesPerLevel: [{individual: {prefix: "n", roots: ["1", "2"]}}], podCounts: {individual: [1, 1]}}]
+    - {expect: deactivated-workload-stopping, change: {objects: {running: {<<: *onHost, spec: {active: false}}, node: *smallNode, other: *unmanaged}}}
     - {expect: nodes-edited-since, change: {lab: *justNow, objects: {running: *onHost, node: *smallNode, other: *unmanaged}}}
 
   held-quota-has-an-owner:
@@ -226,6 +228,8 @@ cases:
     - {expect: holds}
     - {expect: breaks, change: {objects: {running: *released}}}
     - {expect: breaks, change: {objects: {running: {status: {schedulingStats: {evictions: [{reason: Preempted, count: 1}]}}}}}}
+    - {expect: breaks, change: {objects: {running: *released, flavor: {metadata: {deletionTimestamp: "2026-01-01T09:50:00Z", generation: 2}}}}}
+    - {expect: deleted-flavor-edited, change: {objects: {running: *released, flavor: {metadata: {deletionTimestamp: "2026-01-01T09:50:00Z", generation: 3}}}}}
     - {expect: node-lost, change: {objects: {running: *released, node: null}}}
     - {expect: timer-running, change: {objects: {running: {status: {schedulingStats: {evictions: [{reason: PodsReadyTimeout, count: 1}]}}}}}}
 
