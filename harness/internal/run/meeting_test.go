@@ -42,8 +42,11 @@ func TestABreachIsTrustedOnlyOnceEveryArmIsStill(t *testing.T) {
 	first := &doubter{meeting: m}
 	second := &doubter{meeting: m}
 	m.arrive() // the third waits for the restart
-	if first.allStill(true) || first.allStill(true) {
-		t.Error("it was trusted while another arm was at work")
+	// It asks at every look, and must count only once.
+	for range 2 {
+		if first.allStill(true) {
+			t.Error("it was trusted while another arm was at work")
+		}
 	}
 	if !second.allStill(true) || !first.allStill(true) {
 		t.Error("it was not trusted with every arm still")
