@@ -1,6 +1,7 @@
 package recipe
 
 import (
+	"encoding/json"
 	"fmt"
 	"regexp"
 	"slices"
@@ -33,7 +34,9 @@ func referToForeignPod(name string) reference {
 func (w *writer) controllerFault(recorded *history.Fault, podName string) Step {
 	pod := referToForeignPod(podName)
 	deployment := generatedEnding.ReplaceAllString(podName, "")
-	w.noteChange("The recorded run had no leader election, so a new controller began its work sooner than it does here.")
+	if !w.kueueElects || !strings.HasPrefix(deployment, "kueue-") {
+		w.noteChange("The recorded run had no leader election, so a new controller began its work sooner than it does here.")
+	}
 	step := Step{Sentence: describeFault(recorded, pod.phrase)}
 	switch {
 	case recorded.Verb == "freezeController" && recorded.Ended:
@@ -66,6 +69,15 @@ func (w *writer) needs(project string) bool {
 	return strings.Contains(w.manifests, project+".x-k8s.io") || strings.Contains(w.faultedControllers(), "/"+project+"-")
 }
 
+func electsLeader(patch []byte) bool {
+	var config struct {
+		LeaderElection struct {
+			LeaderElect bool `json:"leaderElect"`
+		} `json:"leaderElection"`
+	}
+	return json.Unmarshal(patch, &config) == nil && config.LeaderElection.LeaderElect
+}
+
 func (w *writer) configureKueue(settings *fault.ConfigureKueue) Step {
 	const (
 		inKueues   = "kubectl -n kueue-system"
@@ -74,6 +86,7 @@ func (w *writer) configureKueue(settings *fault.ConfigureKueue) Step {
 	w.manifests += "config.kueue.x-k8s.io\n"
 	var lines []string
 	if settings.Config != nil {
+		w.kueueElects = electsLeader(settings.Config.JSON)
 		lines = append(lines,
 			inKueues+` get configmap kueue-manager-config -o jsonpath='{.data.controller_manager_config\.yaml}' |`,
 			"  kubectl patch --local -f - --type merge -o yaml -p "+quote(string(settings.Config.JSON))+" |",

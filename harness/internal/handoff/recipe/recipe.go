@@ -82,6 +82,8 @@ type writer struct {
 	readyPods int
 	// hasLowerMount is set once a host's mount has been made so that it can hang.
 	hasLowerMount bool
+	// kueueElects is set once the scenario has turned Kueue's leader election on, as a release has it.
+	kueueElects bool
 }
 
 // Derive makes the recipe for one of a scenario's arms, from its recording. Taken is the same steps, with no loop made of them.

@@ -272,6 +272,17 @@ func TestAControllerIsFoundAndInstalled(t *testing.T) {
 	}
 }
 
+func TestARecipeSaysWhetherTheRunHadLeaderElection(t *testing.T) {
+	killed := history.Fault{Verb: "killController", Target: "pod/kueue-controller-manager-5f7c9d8b6-x2k4z", Node: controlPlane}
+	for elects, wantNote := range map[string]bool{"true": false, "false": true} {
+		steps := "\n    - configureKueue: {config: {leaderElection: {leaderElect: " + elects + "}}}\n    - {cause: true, killController: kueue}"
+		recipe := derive(t, steps, nil, entries(history.Entry{Fault: &killed}))
+		if strings.Contains(strings.Join(recipe.Changes, "\n"), "no leader election") != wantNote {
+			t.Errorf("with leaderElect: %s, it says %q", elects, recipe.Changes)
+		}
+	}
+}
+
 func TestTheFieldsThatASymptomReadsAreShown(t *testing.T) {
 	recording := &Recording{Entries: entries(
 		object("Widget", "a", `{"metadata": {"name": "a"}, "spec": {"size": 2}, "status": {"parts": ["x"], "other": 1}}`),
