@@ -31,6 +31,11 @@ func referToForeignPod(name string) reference {
 	return reference{phrase: "the pod of " + owner, lookup: lookup, kubectl: inNamespace, word: `"$pod"`}
 }
 
+// endsByItself is true of a fault whose end the recipe waits for. A pause as well could outlast what the next step must meet.
+func endsByItself(recorded *history.Fault) bool {
+	return recorded.Verb == "killController" || recorded.Verb == "restartController"
+}
+
 func (w *writer) controllerFault(recorded *history.Fault, podName string) Step {
 	pod := referToForeignPod(podName)
 	deployment := generatedEnding.ReplaceAllString(podName, "")

@@ -235,7 +235,7 @@ func (w *writer) addStep(step takenStep, last bool) {
 		case e.Command != nil:
 			plain = w.command(e.Command, step.before)
 		default:
-			if e.Fault.Ended && i > 0 && !endsAFault(step.effects[i-1]) {
+			if e.Fault.Ended && i > 0 && !endsAFault(step.effects[i-1]) && !endsByItself(e.Fault) {
 				w.add(step, pauseStep(e.Time.Sub(step.effects[i-1].Time)))
 			}
 			plain = w.fault(e.Fault, step)

@@ -272,6 +272,18 @@ func TestAControllerIsFoundAndInstalled(t *testing.T) {
 	}
 }
 
+func TestOnlyAHeldFaultOnAControllerHasAPause(t *testing.T) {
+	for verb, wantPause := range map[string]bool{"killController": false, "restartController": false, "freezeController": true} {
+		began := history.Fault{Verb: verb, Target: "pod/kueue-controller-manager-5f7c9d8b6-x2k4z", Node: controlPlane}
+		ended := began
+		ended.Ended = true
+		recipe := derive(t, "\n    - {cause: true, "+verb+": kueue}", entries(history.Entry{Fault: &began}, history.Entry{Fault: &ended}))
+		if paused := slices.ContainsFunc(recipe.Steps, func(s Step) bool { return s.Script == "sleep 1" }); paused != wantPause {
+			t.Errorf("%s: %+v", verb, recipe.Steps)
+		}
+	}
+}
+
 func TestARecipeSaysWhetherTheRunHadLeaderElection(t *testing.T) {
 	killed := history.Fault{Verb: "killController", Target: "pod/kueue-controller-manager-5f7c9d8b6-x2k4z", Node: controlPlane}
 	for elects, wantNote := range map[string]bool{"true": false, "false": true} {
