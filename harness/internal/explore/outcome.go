@@ -33,6 +33,8 @@ type breach struct {
 	plan      plan
 	// across is the invariant whose steps had been taken by then, if any.
 	across *scenario.Invariant
+	// history is that of the run in which it came. A rare breach can be explained from nothing else.
+	history []history.Entry
 }
 
 // A change is an object that went from one state to another, after so many moves.
@@ -58,7 +60,7 @@ func (d draft) read(result run.TrialResult) (o outcome) {
 				skipped[index] = true
 			}
 		case e.Breach != "":
-			o.breaches = append(o.breaches, breach{e.Breach, e.Check.Seen, d.upTo(moves), across})
+			o.breaches = append(o.breaches, breach{e.Breach, e.Check.Seen, d.upTo(moves), across, result.Entries})
 		case e.Object != nil && e.Object.Kind != "Event":
 			name := e.Object.Kind + "/" + e.Object.Name
 			state := stateOf(e.Object)

@@ -1,6 +1,8 @@
 package explore
 
 import (
+	"bytes"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"math"
@@ -114,7 +116,25 @@ func (s *search) saveScenario(q *inquiry) error {
 	}
 	q.folder = folder
 	q.saved = state
-	return d.doc.Export(filepath.Join(s.Out, folder))
+	if err := d.doc.Export(filepath.Join(s.Out, folder)); err != nil {
+		return err
+	}
+	return q.saveHistory(filepath.Join(s.Out, folder, breachFile))
+}
+
+// breachFile is not named as a run's history is, so that its folder is not taken for a run's.
+const breachFile = "breach.jsonl"
+
+func (b breach) saveHistory(path string) error {
+	var text bytes.Buffer
+	encoder := json.NewEncoder(&text)
+	encoder.SetEscapeHTML(false)
+	for _, entry := range b.history {
+		if err := encoder.Encode(entry); err != nil {
+			return err
+		}
+	}
+	return writeFile(path, text.Bytes())
 }
 
 func (s *search) storyOf(q *inquiry) string {

@@ -127,6 +127,10 @@ func onlyViolation(t *testing.T, out string, result exploration.Exploration, err
 	if err != nil {
 		t.Fatal(err)
 	}
+	seen, err := os.ReadFile(filepath.Join(filepath.Dir(saved[0]), breachFile))
+	if err != nil || !strings.Contains(string(seen), `"breach":"`+result.Violations[0].Invariant+`"`) {
+		t.Errorf("%v: the history beside the scenario is %s", err, seen)
+	}
 	return result.Violations[0], doc
 }
 

@@ -144,7 +144,12 @@ func (s *Space) given(p plan) *yaml.Node {
 func (s *Space) when(p plan, f form) *yaml.Node {
 	steps := list()
 	for i, m := range p.moves {
-		steps.Content = append(steps.Content, s.stepsOf(m, f.finding != nil && i == len(p.moves)-1)...)
+		last := i == len(p.moves)-1
+		// Only a rest waits for a breach that has begun to last, or to end.
+		if last && f.only != nil && f.only.Always != nil {
+			m.rests = true
+		}
+		steps.Content = append(steps.Content, s.stepsOf(m, f.finding != nil && last)...)
 	}
 	if f.finding == nil {
 		// A scenario with no symptom needs a cause that is seen to take effect, and any step of a trial may be refused.

@@ -48,6 +48,7 @@ func (x *experiment) run(ctx context.Context, observer lab.Observer) (err error)
 		config.Without = append(config.Without, string(own.ID))
 	}
 	config.Always = x.startTallies()
+	config.AllStill = x.AllStill
 	x.Watch = watch.Start(context.WithoutCancel(ctx), config)
 	defer x.Watch.Stop()
 

@@ -14,7 +14,7 @@ type meeting struct {
 	// expected counts the arms that have not ended.
 	expected int
 	current  *gathering
-	// doubting counts the arms that have a breach at rest, and wait for the others to be still.
+	// doubting counts the arms that have a breach, and wait for the others to be still.
 	doubting int
 }
 
@@ -71,7 +71,7 @@ func (m *meeting) closeIfComplete() {
 	}
 }
 
-// A doubter is an arm that does not trust a breach at rest until every other arm is still.
+// A doubter is an arm that does not trust a breach until every other arm is still.
 // Its own objects also stop changing while a controller works through a backlog of the others'.
 type doubter struct {
 	meeting  *meeting

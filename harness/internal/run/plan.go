@@ -28,7 +28,7 @@ type job struct {
 	leave bool
 	// share is set if the arm takes its steps on the control plane together with others.
 	share func(ctx context.Context, step func() error) error
-	// allStill is set for a doubtful arm that has such others: a breach at rest counts only once they are still.
+	// allStill is set for a doubtful arm that has such others: a breach that takes time counts only once they are still.
 	doubtful bool
 	allStill func(breached bool) bool
 

@@ -38,7 +38,7 @@ type Trial struct {
 	Arms []string
 	// Group keeps it out of the rounds of trials that have another.
 	Group string
-	// Doubtful has a breach at rest count only once the other trials of its round are still. It must have one invariant.
+	// Doubtful has a breach that takes time count only once the other trials of its round are still. It must have one invariant.
 	Doubtful bool
 }
 

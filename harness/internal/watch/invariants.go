@@ -60,6 +60,8 @@ func (t *Tally) RecordHeld(record history.Recorder) {
 type trackedInvariant struct {
 	*Tally
 	breach Streak
+	// allStill may be nil.
+	allStill func(breached bool) bool
 }
 
 // look records the first breach at once, and lets the arm go on.
@@ -75,7 +77,12 @@ func (i *trackedInvariant) look(o *Observation, record history.Recorder) error {
 	if o.ChangedAt.Equal(o.Time) || i.Coverage.Checked == 0 && judgement.Checked > 0 {
 		i.Coverage.Add(judgement.Checked, judgement.Excepted)
 	}
-	if i.breach.Add(!judgement.Holds(), o.Time) {
+	lasting := i.breach.Add(!judgement.Holds(), o.Time)
+	// The time that a breach may last is there for a controller to act in, and one with a backlog needs more.
+	if i.allStill != nil && i.For > 0 {
+		lasting = i.allStill(lasting)
+	}
+	if lasting {
 		i.RecordBreach(record, o, judgement)
 	}
 	o.InDoubt = o.InDoubt || !judgement.Holds() && !i.Breached

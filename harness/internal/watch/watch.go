@@ -67,7 +67,9 @@ type Config struct {
 	Without []string
 	// Always are the invariants to judge on every observation.
 	Always []*Tally
-	Record history.Recorder
+	// AllStill, if set, hears whether the one invariant has been breached for its time. That counts only if it returns true.
+	AllStill func(breached bool) bool
+	Record   history.Recorder
 }
 
 // A Watcher may be used by several goroutines.
@@ -98,7 +100,8 @@ type Watcher struct {
 func Start(ctx context.Context, config Config) *Watcher {
 	w := &Watcher{Config: config, done: make(chan struct{}), changed: make(chan struct{}), remembered: map[string]condition.Value{}}
 	for _, invariant := range config.Always {
-		w.invariants = append(w.invariants, &trackedInvariant{Tally: invariant, breach: Streak{For: invariant.For.Scaled()}})
+		tracked := &trackedInvariant{Tally: invariant, breach: Streak{For: invariant.For.Scaled()}, allStill: config.AllStill}
+		w.invariants = append(w.invariants, tracked)
 	}
 	w.clock.advanced = time.Now()
 	w.course.lastStep = time.Now()
