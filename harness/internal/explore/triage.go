@@ -54,6 +54,8 @@ const (
 	mostOpen = 3
 	// Any other waits until there have been so many trials for each replay of its invariant. One bug that comes often must not end the search.
 	trialsForAReplay = 3
+	// A breach that did not come again may have been a rare form of a sure bug. Those like it look new until so many have failed.
+	mostMissed = 3
 )
 
 // resembles tells whether another breach's trial has the operation that seems to have caused this one.
@@ -65,6 +67,7 @@ func (q *inquiry) resembles(other *inquiry) bool {
 // isDue tells whether to take a suspect up now.
 func (s *search) isDue(suspect *inquiry) bool {
 	open := 0
+	missed := 0
 	familiar := false
 	for _, q := range s.inquiries {
 		if q.invariant != suspect.invariant || q.slow() != suspect.slow() {
@@ -73,9 +76,17 @@ func (s *search) isDue(suspect *inquiry) bool {
 		if q.stage != closed {
 			open++
 		}
-		familiar = familiar || q.slow() || q.resembles(suspect)
+		switch {
+		case q.slow():
+			familiar = true
+		case !q.resembles(suspect):
+		case q.stage == closed && !q.confirmed():
+			missed++
+		default:
+			familiar = true
+		}
 	}
-	if !familiar {
+	if !familiar && missed < mostMissed {
 		return open < mostOpen
 	}
 	return open == 0 && s.spent[suspect.invariant]*trialsForAReplay <= s.report.Trials

@@ -56,6 +56,8 @@ type Trials struct {
 	meter   *hostload.Meter
 	lab     *kind.Lab
 	room    int
+	// settings are those of the last round.
+	settings string
 	// cleaning goes on beside the next round.
 	cleaning sync.WaitGroup
 }
@@ -217,8 +219,20 @@ func (t *Trials) prepareLab(ctx context.Context, round []Trial) (err error) {
 			images = append(images, arm.Images()...)
 		}
 	}
-	if err := t.lab.MakeWorkloadImages(ctx, images); err != nil || round[0].settings() != "" {
+	if err := t.lab.MakeWorkloadImages(ctx, images); err != nil {
 		return err
+	}
+	last := t.settings
+	t.settings = round[0].settings()
+	// Kueue is about to start again, and what the last round has left could crash it.
+	if t.settings != last || round[0].needsLab() {
+		t.cleaning.Wait()
+		if err := t.lab.RemoveLeftovers(ctx, 0); err != nil {
+			return err
+		}
+	}
+	if t.settings != "" {
+		return nil
 	}
 	return t.lab.ResetControllers(ctx)
 }

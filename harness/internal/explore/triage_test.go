@@ -1,0 +1,33 @@
+package explore
+
+import (
+	"slices"
+	"testing"
+
+	"github.com/wedge/wedge/harness/internal/report/exploration"
+	"github.com/wedge/wedge/harness/internal/scenario"
+)
+
+func TestWhichEarlierBreachesHoldALaterOneBack(t *testing.T) {
+	const invariant = "deletions-finish"
+	after := func(operation scenario.Name, reached stage, reproduced int) *inquiry {
+		steps := plan{moves: []move{{operation: &Operation{Name: operation}}}}
+		return &inquiry{breach: breach{invariant: invariant, plan: steps}, stage: reached, replays: exploration.Replays{Tried: 2, Reproduced: reproduced}}
+	}
+	missed := []*inquiry{after("remove", closed, 0)}
+	for name, c := range map[string]struct {
+		earlier []*inquiry
+		due     bool
+	}{
+		"one with another cause":           {[]*inquiry{after("paint", shrinking, 2)}, true},
+		"one like it that is under way":    {[]*inquiry{after("remove", replaying, 0)}, false},
+		"one like it that came again":      {[]*inquiry{after("remove", closed, 2)}, false},
+		"one like it that did not":         {missed, true},
+		"several like it that all did not": {slices.Repeat(missed, mostMissed), false},
+	} {
+		s := &search{inquiries: c.earlier, spent: map[string]int{invariant: 100}}
+		if due := s.isDue(after("remove", replaying, 0)); due != c.due {
+			t.Errorf("after %s: got %t", name, due)
+		}
+	}
+}
