@@ -46,13 +46,17 @@ func (s *search) draftOf(q *inquiry, a attempt) (draft, error) {
 	return s.space.draft(a.plan, f)
 }
 
-// readReplays takes each inquiry to its next stage.
+// readReplays takes each inquiry to its next stage, unless the search ended before all of its runs had.
 func (s *search) readReplays(open []*inquiry, due [][]attempt, drafts []draft, results []run.TrialResult) {
 	next := 0
 	for i, q := range open {
+		first := next
+		next += len(due[i])
+		if slices.ContainsFunc(results[first:next], func(r run.TrialResult) bool { return len(r.Arms) == 0 }) {
+			continue
+		}
 		for j := range due[i] {
-			q.read(&due[i][j], drafts[next], results[next])
-			next++
+			q.read(&due[i][j], drafts[first+j], results[first+j])
 		}
 		q.learn(due[i])
 	}

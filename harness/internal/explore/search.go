@@ -1,7 +1,6 @@
 package explore
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -55,6 +54,8 @@ type search struct {
 	lastStepsCrash bool
 	// slowly is the time that has gone into inquiries that need rounds of their own.
 	slowly time.Duration
+	// refinements counts the runs that have gone into shrinking breaches that had come again.
+	refinements int
 }
 
 // Search goes on until the budget or ctx ends. It saves what it knows after every round.
@@ -95,34 +96,6 @@ func (b *batch) add(d draft, arms ...scenario.Kind) {
 	b.trials = append(b.trials, trial)
 }
 
-// slowShare is the most of the time that goes to inquiries that need rounds of their own.
-// Shrinking is worth less than confirming, and a crash is surely a bug.
-func slowShare(q *inquiry) float64 {
-	switch {
-	case q.confirmed():
-		return 0.15
-	case isAboutCrashes(q.rule):
-		return 0.5
-	}
-	return 0.25
-}
-
-// takeTurn runs one round.
-func (s *search) takeTurn(ctx context.Context) error {
-	start := time.Now()
-	s.openInquiries()
-	open := s.open()
-	slices.SortStableFunc(open, func(a, b *inquiry) int { return cmp.Compare(slowShare(b), slowShare(a)) })
-	slow := slices.IndexFunc(open, func(q *inquiry) bool {
-		return q.slow() && s.slowly.Seconds() <= slowShare(q)*start.Sub(s.start).Seconds()
-	})
-	if slow >= 0 {
-		defer func() { s.slowly += time.Since(start) }()
-		return s.runRound(ctx, open[slow:slow+1], 0)
-	}
-	return s.runRound(ctx, slices.DeleteFunc(open, (*inquiry).slow), s.lab.Room())
-}
-
 // runRound takes each of these inquiries one stage further, and fills the room that they leave with new trials.
 func (s *search) runRound(ctx context.Context, open []*inquiry, room int) error {
 	due, replays, err := s.draftReplays(open)
@@ -134,38 +107,6 @@ func (s *search) runRound(ctx context.Context, open []*inquiry, room int) error 
 		return err
 	}
 	results, err := s.lab.Run(ctx, slices.Concat(replays.trials, fresh.trials))
-	if err == nil {
-		s.readReplays(open, due, replays.drafts, results)
-	}
+	s.readReplays(open, due, replays.drafts, results)
 	return errors.Join(err, s.readTrials(fresh.drafts, results[len(replays.drafts):]))
-}
-
-// Trials may be taken this far out of their order, to share a round with replays.
-const mostAhead = 2 * blockSize
-
-// plansBeside have the settings of some of the replays, unless trials with others have waited too long.
-func (s *search) plansBeside(replays batch, room int) []plan {
-	if room == 0 {
-		return nil
-	}
-	chosen := s.nextSettings()
-	limit := s.nextNumber(chosen) + mostAhead
-	arms := map[*Settings]int{}
-	for i, d := range replays.drafts {
-		settings, found := s.space.settingsBeside(d.plan)
-		if !found {
-			continue
-		}
-		arms[settings] += len(replays.trials[i].Arms)
-		if number := s.nextNumber(settings); number < limit {
-			chosen = settings
-			limit = number
-		}
-	}
-	free := room - arms[chosen]%room
-	// A trial takes longer than a replay, so a few are not worth the wait.
-	if free < room/4 {
-		return nil
-	}
-	return s.nextPlans(chosen, free)
 }
