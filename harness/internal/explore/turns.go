@@ -21,13 +21,10 @@ func (s *search) closing() bool {
 }
 
 // slowShare is the most of the time that goes to inquiries that need rounds of their own.
-// Shrinking is worth less than confirming, and a crash is surely a bug.
+// Shrinking is worth less than confirming.
 func slowShare(q *inquiry) float64 {
-	switch {
-	case q.confirmed():
+	if q.confirmed() {
 		return 0.15
-	case isAboutCrashes(q.rule):
-		return 0.5
 	}
 	return 0.25
 }
