@@ -129,6 +129,8 @@ type Observer interface {
 type Reading struct {
 	Evidence *evidence.Set
 	Objects  evidence.Objects
+	// Deletions counts them by kind. It alone shows an object that came and went between two readings.
+	Deletions map[string]int
 	// Controllers, in a kind lab, begins to follow them when it is first called.
 	Controllers func() []condition.Controller
 	// NeverServed lists the kinds of Objects that the API has not had so far.

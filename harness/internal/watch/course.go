@@ -59,7 +59,8 @@ func (c *course) noteEdits(reading lab.Reading, now time.Time) {
 		edited = map[string]time.Time{}
 	}
 	for kind, text := range specs {
-		if before, known := c.specs[kind]; !known || before != text {
+		specs[kind] = fmt.Sprintln(text, reading.Deletions[kind])
+		if before, known := c.specs[kind]; !known || before != specs[kind] {
 			edited[kind] = now
 		}
 	}

@@ -4,9 +4,11 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"path/filepath"
 	"reflect"
 	"slices"
+	"sync"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
@@ -28,11 +30,31 @@ type observer struct {
 	*collect.Collector
 	sandbox *Sandbox
 	// kinds are those that the arm's conditions read.
-	kinds []evidence.Kind
+	kinds   []evidence.Kind
+	deleted *deletions
+}
+
+// deletions are counted by kind, as the watches report them.
+type deletions struct {
+	mu     sync.Mutex
+	counts map[string]int
+}
+
+func (d *deletions) add(kind string) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.counts[kind]++
+}
+
+func (d *deletions) soFar() map[string]int {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return maps.Clone(d.counts)
 }
 
 func (s *Sandbox) Observe(ctx context.Context, dir string, kinds []evidence.Kind, record history.Recorder) (lab.Observer, error) {
 	s.logDir = filepath.Join(dir, "logs")
+	gone := &deletions{counts: map[string]int{}}
 	scope := collect.Scope{
 		Namespace:  s.id,
 		NodeLabels: labels.Set{lab.PoolLabel: s.id},
@@ -45,6 +67,9 @@ func (s *Sandbox) Observe(ctx context.Context, dir string, kinds []evidence.Kind
 			if untyped && (comesTypedToo || s.anotherArms(object)) {
 				return
 			}
+			if deleted {
+				gone.add(kindOf(object))
+			}
 			content, _ := json.Marshal(object) // every API type has a JSON form
 			record(history.Entry{Object: &history.Object{Kind: kindOf(object), Name: object.GetName(), Deleted: deleted, Content: content}})
 		},
@@ -56,7 +81,7 @@ func (s *Sandbox) Observe(ctx context.Context, dir string, kinds []evidence.Kind
 		scope.Nodes[node.Name()] = node
 	}
 	collector, err := collect.Start(ctx, s.API(), scope)
-	return observer{collector, s, kinds}, err
+	return observer{collector, s, kinds, gone}, err
 }
 
 func withKueueKinds(kinds []evidence.Kind) []evidence.Kind {
@@ -106,6 +131,7 @@ func (o observer) Read() (lab.Reading, error) {
 		}
 	}
 	reading := lab.Reading{Evidence: set, Objects: evidence.Objects{}, AsOf: o.AsOf(), Controllers: o.sandbox.controllers}
+	reading.Deletions = o.deleted.soFar()
 	all := o.Objects()
 	for _, kind := range o.kinds {
 		reading.Objects[kind] = slices.DeleteFunc(slices.Clone(all[kind]), func(u *unstructured.Unstructured) bool { return o.sandbox.anotherArms(u) })
