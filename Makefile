@@ -6,7 +6,7 @@ IMAGES ?= auto
 SHARD ?=
 AGAINST ?=
 # For `make bench`: repeats, busy and nodes are rows too. TIMES, unless 0, is how often a row repeats.
-ROWS ?= diagnose lab edit fuse catalogue explore
+ROWS ?= diagnose lab edit flagship fuse catalogue explore
 TIMES ?= 0
 
 # Only the node agent and the race detector need cgo. Without it, build, lint and the live tests share one cache.

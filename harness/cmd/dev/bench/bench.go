@@ -21,8 +21,9 @@ import (
 const outFolder = "reports/out/bench"
 
 type bench struct {
-	images string
-	times  int
+	program string
+	images  string
+	times   int
 	// home keeps the user's warm labs out of the figures. It shares the user's cache.
 	home  string
 	store *images.Store
@@ -83,7 +84,7 @@ func (b *bench) cacheWorkloadImages(ctx context.Context, doc *scenario.Document)
 }
 
 func (b *bench) wedge(args ...string) command.Command {
-	cmd := command.New(append([]string{"bin/wedge"}, args...)...)
+	cmd := command.New(append([]string{b.program}, args...)...)
 	cmd.Env = []string{"WEDGE_HOME=" + b.home}
 	return cmd
 }

@@ -19,11 +19,11 @@ import (
 
 var rows = map[string]func(*bench, context.Context) error{
 	"lab": (*bench).lab, "fuse": (*bench).fuse, "catalogue": (*bench).catalogue, "repeats": (*bench).repeats, "busy": (*bench).busy,
-	"edit": (*bench).edit, "explore": (*bench).explore, "nodes": (*bench).thousandNodes,
+	"edit": (*bench).edit, "explore": (*bench).explore, "nodes": (*bench).thousandNodes, "flagship": (*bench).flagship,
 }
 
 func main() {
-	b := &bench{}
+	b := &bench{program: "bin/wedge"}
 	flag.StringVar(&b.images, "images", "auto", "as for wedge")
 	flag.IntVar(&b.times, "times", 0, "how often to run a row that repeats, in place of its own number")
 	flag.Parse()
