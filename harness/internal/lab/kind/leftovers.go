@@ -24,36 +24,63 @@ const finalizerTime = 10 * time.Second
 // that keep them: the incident itself may be a controller that never lets go.
 func (l *Lab) awaitObjectsGone(ctx context.Context, namespace *corev1.Namespace) error {
 	start := time.Now()
-	return await.Every(ctx, time.Second, changeTime, "the objects of "+namespace.Name+" to go", func(ctx context.Context) error {
-		err := l.Kube.Get(ctx, client.ObjectKeyFromObject(namespace), &corev1.Namespace{})
+	return await.Every(ctx, 500*time.Millisecond, changeTime, "the objects of "+namespace.Name+" to go", func(ctx context.Context) error {
 		overdue := time.Since(start) > timescale.Of(finalizerTime)
-		switch {
-		case client.IgnoreNotFound(err) != nil:
+		if err := l.finalizeNamespace(ctx, namespace.Name, overdue); err != nil {
 			return err
-		case err == nil && !overdue:
-			return errors.New("the namespace is still there")
 		}
-		left, err := l.objectsOf(ctx, namespace, err == nil)
-		for _, object := range left {
-			err = errors.Join(err, fmt.Errorf("%s/%s is still there", object.Kind, object.Name))
-			if object.DeletionTimestamp == nil {
-				err = errors.Join(err, client.IgnoreNotFound(l.Kube.Delete(ctx, &object)))
-			} else if overdue && object.Kind != "Namespace" {
-				err = errors.Join(err, client.IgnoreNotFound(l.Kube.Merge(ctx, &object, `{"metadata": {"finalizers": null}}`)))
-			}
+		owned, err := l.listAll(ctx, false, "")
+		if err != nil {
+			return err
 		}
-		return err
+		owned = slices.DeleteFunc(owned, func(object metav1.PartialObjectMetadata) bool { return !ownedBy(&object, namespace) })
+		return l.deleteAll(ctx, owned, overdue)
 	})
 }
 
-// objectsOf lists the namespace's contents while it exists, and after that the cluster-wide objects that it owned.
-func (l *Lab) objectsOf(ctx context.Context, namespace *corev1.Namespace, exists bool) ([]metav1.PartialObjectMetadata, error) {
-	objects, err := l.listAll(ctx, exists, namespace.Name)
-	if !exists {
-		return slices.DeleteFunc(objects, func(object metav1.PartialObjectMetadata) bool { return !ownedBy(&object, namespace) }), err
+// finalizeNamespace returns nil once the namespace has gone. It does the work of the namespace controller,
+// which would first wait for 5 s.
+func (l *Lab) finalizeNamespace(ctx context.Context, name string, overdue bool) error {
+	namespaces := l.Kube.Core.CoreV1().Namespaces()
+	namespace, err := namespaces.Get(ctx, name, metav1.GetOptions{})
+	if err != nil {
+		return client.IgnoreNotFound(err)
 	}
-	itself := metav1.PartialObjectMetadata{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "Namespace"}, ObjectMeta: namespace.ObjectMeta}
-	return append(objects, itself), err
+	if namespace.DeletionTimestamp == nil {
+		return errors.New("the namespace is not terminating")
+	}
+	contents, err := l.listAll(ctx, true, name)
+	if err != nil {
+		return err
+	}
+	if err := l.deleteAll(ctx, contents, overdue); err != nil {
+		return err
+	}
+	if err := l.Kube.DeleteAllOf(ctx, &corev1.Event{}, client.InNamespace(name)); err != nil {
+		return err
+	}
+	namespace.Spec.Finalizers = nil
+	if _, err := namespaces.Finalize(ctx, namespace, metav1.UpdateOptions{}); client.IgnoreNotFound(err) != nil {
+		return err
+	}
+	if _, err := namespaces.Get(ctx, name, metav1.GetOptions{}); err != nil {
+		return client.IgnoreNotFound(err)
+	}
+	return errors.New("the namespace is still there")
+}
+
+// deleteAll returns an error that names each object, since only a later look can tell that it has gone.
+func (l *Lab) deleteAll(ctx context.Context, objects []metav1.PartialObjectMetadata, overdue bool) (err error) {
+	for _, object := range objects {
+		err = errors.Join(err, fmt.Errorf("%s/%s is still there", object.Kind, object.Name))
+		if object.DeletionTimestamp == nil {
+			deleted := l.Kube.Delete(ctx, &object, client.PropagationPolicy(metav1.DeletePropagationBackground))
+			err = errors.Join(err, client.IgnoreNotFound(deleted))
+		} else if overdue && object.Kind != "Namespace" {
+			err = errors.Join(err, client.IgnoreNotFound(l.Kube.Merge(ctx, &object, `{"metadata": {"finalizers": null}}`)))
+		}
+	}
+	return err
 }
 
 // listAll lists every kind that is namespaced, or every kind that is not. An empty namespace stands for all.
