@@ -12,7 +12,8 @@ spec:
     the daemon is killed while mounted. The dead mount stays on the node, and kubelet
     retries the volume's teardown for ever (Kubernetes issue 129550).
     The report does not say what kept its mount busy; an open descriptor is our guess.
-    Each worker runs one pod, and one is enough: `--set workers=1`.
+    Each worker runs one pod, and one is enough: `--set workers=1`. The remedies and
+    most variants have one, so that more of them run side by side.
   sources: [https://github.com/kubernetes/kubernetes/issues/129550]
   tags: [stuck-terminating, storage, kubelet]
   messages: [transport endpoint is not connected, unable to retrieve container logs]
@@ -69,13 +70,13 @@ spec:
   variants:
     - name: sidecar-first
       summary: The trainer is blocked on the mount, so it outlives SIGKILL until the sidecar dies, as reported.
-      params: {blocked: true, cycles: 1}
+      params: {workers: 1, blocked: true, cycles: 1}
       then:
         - note: the main container ends no earlier than the sidecar
           wait: size(stuck) == params.workers && stuck.all(p, p.containers[1].finishedAt >= p.containers[0].finishedAt)
     - name: bindfs
       summary: Debian's bindfs is the sidecar's daemon.
-      params: {daemon: bindfs, cycles: 1}
+      params: {workers: 1, daemon: bindfs, cycles: 1}
     - name: gcsfuse
       summary: The sidecar runs gcsfuse itself and then sleeps under bash, as reported.
       onRequest: true
@@ -87,7 +88,7 @@ spec:
         - wait: size(training) == params.workers
     - name: bindfs-crash
       summary: The daemon is killed outright, and the hook's `[ -d ]` skips its mount, lazy or not.
-      params: {daemon: bindfs, cycles: 1, unmount: -uz}
+      params: {workers: 1, daemon: bindfs, cycles: 1, unmount: -uz}
       when:
         - crashFuse: {pods: app=train}
         - delete: {pods: app=train} # while they still run: the API removes an ended pod at once
@@ -101,6 +102,7 @@ spec:
     within: 150s # kubelet backs off to 2m2s between teardowns
   remedies:
     - use: unmount-dead-fuse
+      params: {workers: 1}
       before: &settled
         - wait: size(stuck) == params.workers * params.cycles && stuck.all(p, p.overdueFor > duration("13s"))
         - remember: {training: "training.map(p, p.uid)"}
@@ -116,12 +118,13 @@ spec:
       summary: The same remedy, aimed at the running pods, whose daemons are alive.
       use: unmount-dead-fuse
       target: {pods: app=train}
-      params: {cycles: 1}
+      params: {workers: 1, cycles: 1}
       before: *settled
       outcome: refused
       then: *untouched
     - use: force-delete
-      summary: The objects go, and the dead mounts stay on the nodes.
+      summary: The objects go, and the dead mounts stay on the node.
+      params: {workers: 1}
       before: *settled
       outcome: ineffective
       within: 20s
