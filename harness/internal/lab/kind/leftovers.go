@@ -113,13 +113,15 @@ func (l *Lab) listAll(ctx context.Context, namespaced bool, namespace string) (o
 func (l *Lab) RemoveLeftovers(ctx context.Context, patience time.Duration) error {
 	inside, insideErr := l.listAll(ctx, true, "")
 	outside, outsideErr := l.listAll(ctx, false, "")
-	err := errors.Join(insideErr, outsideErr)
+	// Arms start meanwhile. Only a list of namespaces that is the last of all has the namespace of every new object.
+	var namespaces corev1.NamespaceList
+	err := errors.Join(insideErr, outsideErr, l.Kube.List(ctx, &namespaces))
 	if err != nil {
 		return err
 	}
 	swept := func(arm string) bool {
-		return sandboxName.MatchString(arm) && !slices.ContainsFunc(outside, func(o metav1.PartialObjectMetadata) bool {
-			return o.Kind == "Namespace" && o.Name == arm && o.DeletionTimestamp == nil
+		return sandboxName.MatchString(arm) && !slices.ContainsFunc(namespaces.Items, func(namespace corev1.Namespace) bool {
+			return namespace.Name == arm && namespace.DeletionTimestamp == nil
 		})
 	}
 	for _, object := range slices.Concat(inside, outside) {
