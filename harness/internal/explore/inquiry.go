@@ -256,5 +256,5 @@ func (q *inquiry) explains(other *inquiry) bool {
 	essence := q.plan.essence()
 	// A restart shows whatever stale state has kept from happening.
 	sameRule := other.invariant == q.invariant || other.rule.Unchanged != nil && len(essence) > 0
-	return q.shrunk && q.stage == closed && sameRule && other.plan.does(essence)
+	return q.shrunk && q.stage == closed && sameRule && other.plan.does(essence) && other.plan.settings.include(q.plan.settings)
 }

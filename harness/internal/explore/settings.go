@@ -39,6 +39,14 @@ func (s *Settings) group() (text string) {
 	return text
 }
 
+// include tells whether these take the steps of those that a violation needs. Either may be nil.
+func (s *Settings) include(needed *Settings) bool {
+	if needed == nil || len(needed.Steps) == 0 {
+		return true
+	}
+	return s != nil && slices.EqualFunc(s.Steps, needed.Steps, func(a, b scenario.Tree) bool { return yamlfile.Equal(a.Node, b.Node) })
+}
+
 // checkNarrowing keeps to the values with which every operation has been checked.
 func (s *Space) checkNarrowing(settings Settings) (err error) {
 	for _, name := range slices.Sorted(maps.Keys(settings.With)) {

@@ -58,8 +58,11 @@ const (
 	mostMissed = 3
 )
 
-// resembles tells whether another breach's trial has the operation that seems to have caused this one.
+// resembles tells whether another breach's trial has the operation and the settings that seem to have caused this one.
 func (q *inquiry) resembles(other *inquiry) bool {
+	if q.confirmed() && !other.plan.settings.include(q.plan.settings) {
+		return false
+	}
 	cause := q.plan.lastChange()
 	return cause == "" || other.plan.does([]string{cause})
 }

@@ -4,6 +4,8 @@ import (
 	"slices"
 	"testing"
 
+	"go.yaml.in/yaml/v3"
+
 	"github.com/wedge/wedge/harness/internal/report/exploration"
 	"github.com/wedge/wedge/harness/internal/scenario"
 )
@@ -28,6 +30,31 @@ func TestWhichEarlierBreachesHoldALaterOneBack(t *testing.T) {
 		s := &search{inquiries: c.earlier, spent: map[string]int{invariant: 100}}
 		if due := s.isDue(after("remove", replaying, 0)); due != c.due {
 			t.Errorf("after %s: got %t", name, due)
+		}
+	}
+}
+
+func TestAViolationThatNeedsItsSettingsHidesNoBreachWithOthers(t *testing.T) {
+	gate := func(name string) *Settings {
+		return &Settings{Steps: []scenario.Tree{{Node: &yaml.Node{Kind: yaml.ScalarNode, Value: name}}}}
+	}
+	with := func(settings *Settings) *inquiry {
+		found := breach{invariant: "no-wake-up-is-lost", plan: plan{settings: settings}}
+		return &inquiry{breach: found, stage: closed, shrunk: true, replays: exploration.Replays{Tried: 2, Reproduced: 2}}
+	}
+	for name, c := range map[string]struct {
+		needed, other *Settings
+		alike         bool
+	}{
+		"the same gate":             {gate("a"), gate("a"), true},
+		"another gate":              {gate("a"), gate("b"), false},
+		"no settings":               {gate("a"), nil, false},
+		"settings with no steps":    {gate("a"), &Settings{}, false},
+		"a gate that is not needed": {nil, gate("a"), true},
+	} {
+		violation, later := with(c.needed), with(c.other)
+		if violation.explains(later) != c.alike || violation.resembles(later) != c.alike {
+			t.Errorf("with %s: explains is %t, and resembles is %t", name, violation.explains(later), violation.resembles(later))
 		}
 	}
 }
