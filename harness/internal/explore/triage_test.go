@@ -35,12 +35,17 @@ func TestWhichEarlierBreachesHoldALaterOneBack(t *testing.T) {
 }
 
 func TestAViolationThatNeedsItsSettingsHidesNoBreachWithOthers(t *testing.T) {
+	base, err := parseSmallSpace(t).Base()
+	if err != nil {
+		t.Fatal(err)
+	}
+	rule := base.Spec.Invariants[0]
 	gate := func(name string) *Settings {
 		return &Settings{Steps: []scenario.Tree{{Node: &yaml.Node{Kind: yaml.ScalarNode, Value: name}}}}
 	}
 	with := func(settings *Settings) *inquiry {
-		found := breach{invariant: "no-wake-up-is-lost", plan: plan{settings: settings}}
-		return &inquiry{breach: found, stage: closed, shrunk: true, replays: exploration.Replays{Tried: 2, Reproduced: 2}}
+		found := breach{invariant: string(rule.Name), plan: plan{settings: settings}}
+		return &inquiry{breach: found, rule: rule, stage: closed, shrunk: true, replays: exploration.Replays{Tried: 2, Reproduced: 2}}
 	}
 	for name, c := range map[string]struct {
 		needed, other *Settings
