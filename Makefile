@@ -5,13 +5,15 @@ IMAGES ?= auto
 # For `make nightly`: a share such as 1/3, and an earlier night's folder or result.json.
 SHARD ?=
 AGAINST ?=
-# For `make bench`: repeats, busy and nodes are rows too. TIMES, unless 0, is how often a row repeats.
+# For `make bench`: fresh, repeats, busy and nodes are rows too. TIMES, unless 0, is how often a row repeats.
 ROWS ?= diagnose lab edit flagship fuse catalogue explore
 TIMES ?= 0
 
 # Only the node agent and the race detector need cgo. Without it, build, lint and the live tests share one cache.
 export CGO_ENABLED := 0
 with_cgo := CGO_ENABLED=1 CGO_CFLAGS='-O2 -Wno-deprecated-declarations'
+# The compiler otherwise spends a fifth of its time collecting garbage.
+quick_compiler := GOGC=400 GOMEMLIMIT=1GiB
 live := WEDGE_IMAGES=$(IMAGES) go test -tags live -count=1 -timeout 6h -v
 nightly := reports/out/nightly
 
@@ -19,7 +21,7 @@ nightly := reports/out/nightly
 
 build:
 	@echo "building bin/wedge (some minutes the first time)" >&2
-	@go build -o bin/wedge ./harness/cmd/wedge
+	@$(quick_compiler) go build -o bin/wedge ./harness/cmd/wedge
 
 engine:
 	@hack/engine.sh up
@@ -68,4 +70,4 @@ generate:
 	go run ./harness/cmd/dev/generate
 
 dist:
-	@hack/dist.sh
+	@$(quick_compiler) hack/dist.sh

@@ -42,7 +42,7 @@ for platform in "${platforms[@]}"; do
   name=wedge_${version}_${platform/\//_}
   echo "dist: building $name" >&2
   # Static, since Slurm and HTCondor labs run this very file on their nodes.
-  CGO_ENABLED=0 GOOS=${platform%/*} GOARCH=${platform#*/} go build -trimpath \
+  CGO_ENABLED=0 GOOS=${platform%/*} GOARCH=${platform#*/} go build -trimpath -gcflags=all=-dwarf=false \
     -ldflags "-s -w -X $module/harness/internal/util/buildinfo.release=$version" -o "$work/$name/wedge" ./harness/cmd/wedge
   arch=${platform#*/}
   CC=$(c_compiler "$arch") "$work/prebuild" "$arch" "$work/$arch"

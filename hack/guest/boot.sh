@@ -4,11 +4,13 @@ set -euo pipefail
 
 readonly kit=/mnt/kit home=/home/tester
 
+install $kit/wedge $kit/job /usr/local/bin/
+# The engine has restarted the nodes of a guest that was killed.
+runuser --user tester -- wedge lab down
 if [ -e $kit/images.tar ]; then
   echo "guest: loading images"
   docker load --quiet --input $kit/images.tar
 fi
-install $kit/wedge $kit/job /usr/local/bin/
 rm -rf $home/runs
 mkdir -p $home/.cache/wedge $home/runs
 cp --recursive --update=none $kit/cache $home/.cache/wedge/

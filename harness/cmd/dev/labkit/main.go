@@ -7,10 +7,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/wedge/wedge/harness/internal/lab/docker"
@@ -43,10 +41,8 @@ func gather(ctx context.Context, from, dir string) error {
 	_, agentErr := store.Agent(ctx, false)
 	_, slurmErr := store.Scheduler(ctx, "slurm", "")
 	err := errors.Join(setErr, manifestErr, agentErr, slurmErr)
-	for _, image := range append(slices.Collect(maps.Values(set.Components)), set.Tools) {
-		if err == nil {
-			_, err = store.Archive(ctx, image)
-		}
+	if err == nil {
+		_, _, err = store.NodeArchives(ctx, set, kind.Versions)
 	}
 	names, folders := store.Used()
 	for _, folder := range folders {

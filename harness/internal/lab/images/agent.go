@@ -60,8 +60,7 @@ func (s *Store) compile(ctx context.Context, program string, cgo bool, dir strin
 	if err := os.CopyFS(source, wedge.AgentSources); err != nil {
 		return err
 	}
-	build := goCommand(source, cgo, "build", "-trimpath", "-buildvcs=false", "-ldflags=-s -w",
-		"-o", filepath.Join(dir, "bin", program), "./harness/cmd/"+program)
+	build := goBuild(source, cgo, "", "-trimpath", "-o", filepath.Join(dir, "bin", program), "./harness/cmd/"+program)
 	build.Env = append(build.Env, "GOARCH="+s.arch)
 	return errors.Join(runCompiler(ctx, build), os.RemoveAll(source))
 }

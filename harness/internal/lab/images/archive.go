@@ -10,20 +10,45 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"strings"
 
 	"github.com/google/go-containerregistry/pkg/v1/tarball"
 
 	"github.com/wedge/wedge/harness/internal/lab/docker"
+	"github.com/wedge/wedge/harness/internal/scenario/versions"
 )
 
 const archiveFile = "image.tar"
 
-// Archive returns a file that `ctr images import` reads.
-func (s *Store) Archive(ctx context.Context, image Image) (string, error) {
-	dir, err := s.cached(ctx, "archive-"+digest(image.Name, docker.ImageID(ctx, image.Name)), func(dir string) error {
-		return save(ctx, image.Name, filepath.Join(dir, archiveFile))
+// Archive returns a file that `ctr images import` reads. A layer that the images share is in it once.
+func (s *Store) Archive(ctx context.Context, images ...Image) (string, error) {
+	var names, inputs []string
+	for _, image := range images {
+		names = append(names, image.Name)
+		inputs = append(inputs, image.Name, docker.ImageID(ctx, image.Name))
+	}
+	dir, err := s.cached(ctx, "archive-"+digest(inputs...), func(dir string) error {
+		return save(ctx, names, filepath.Join(dir, archiveFile))
 	})
 	return filepath.Join(dir, archiveFile), err
+}
+
+// NodeArchives returns the files of the images that each kind of node runs.
+func (s *Store) NodeArchives(ctx context.Context, set Set, v versions.Set) (forControlPlane, forWorkers []string, err error) {
+	onWorkers := []Image{set.Tools}
+	for _, c := range v.Components() {
+		if c.Deployment == "" {
+			onWorkers = append(onWorkers, set.Components[c.Name])
+			continue
+		}
+		archive, err := s.Archive(ctx, set.Components[c.Name])
+		if err != nil {
+			return nil, nil, err
+		}
+		forControlPlane = append(forControlPlane, archive)
+	}
+	archive, err := s.Archive(ctx, onWorkers...)
+	return forControlPlane, []string{archive}, err
 }
 
 // DiscardArchive has the next call of Archive save the image again.
@@ -33,13 +58,13 @@ func (s *Store) DiscardArchive(ctx context.Context, archive string) error {
 }
 
 // save writes the file itself, because snap's docker client cannot write to hidden folders such as ~/.cache.
-func save(ctx context.Context, image, to string) (err error) {
+func save(ctx context.Context, images []string, to string) (err error) {
 	archive, err := os.Create(to)
 	if err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, archive.Close()) }()
-	cmd := docker.Command("save", image)
+	cmd := docker.Command(append([]string{"save"}, images...)...)
 	cmd.Stdout = archive
 	if err := cmd.Do(ctx); err != nil {
 		return err
@@ -49,7 +74,7 @@ func save(ctx context.Context, image, to string) (err error) {
 	}
 	if err := checkComplete(archive); err != nil {
 		return fmt.Errorf("`docker save %s` wrote an incomplete archive: %w. "+
-			"Docker's containerd image store can leave out layers that images share; remove this image and those that share its layers, and get it again", image, err)
+			"Docker's containerd image store can leave out layers that images share; remove this image and those that share its layers, and get it again", strings.Join(images, " "), err)
 	}
 	return nil
 }

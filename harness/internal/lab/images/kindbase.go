@@ -67,9 +67,9 @@ func (s *Store) containerd(ctx context.Context) (string, error) {
 			if err := scratchModule(ctx, dir, containerdModule+"@"+containerdRelease, packages...); err != nil {
 				return err
 			}
-			args := []string{"build", "-buildvcs=false", "-mod=mod", "-tags=" + containerdTags,
-				"-ldflags=-s -w -X " + containerdModule + "/version.Version=" + containerdRelease, "-o", dir}
-			return runCompiler(ctx, goCommand(dir, false, append(args, packages...)...))
+			version := "-X " + containerdModule + "/version.Version=" + containerdRelease
+			args := append([]string{"-mod=mod", "-tags=" + containerdTags, "-o", dir}, packages...)
+			return runCompiler(ctx, goBuild(dir, false, version, args...))
 		})
 	})
 }

@@ -36,7 +36,7 @@ func (s *Store) nodeRecipe(version string) recipe {
 	return recipe{
 		title:    "the node image for Kubernetes " + version,
 		official: "docker.io/kindest/node:" + version,
-		built: builtName("node", version, nodeRoot.packages, baseRoot.packages, coreDNSPackage, etcdTag,
+		built: builtName("node", version, nodeRoot.packages, baseRoot.packages, coreDNSPackage, etcdTag, libcFiles.String(),
 			kindRelease, containerdRelease, containerdTags, contents(fixtures.Files, "images/node"), fixture("images/pause/pause.c")),
 		build: func(ctx context.Context, name string) error {
 			return s.inScratch(name, func(dir string) error { return s.buildNode(ctx, name, version, dir) })
@@ -48,13 +48,13 @@ func (s *Store) nodeRecipe(version string) recipe {
 type nodeParts struct {
 	// kubernetes and containerd are folders of programs.
 	kubernetes, containerd string
-	// nodeRoot and baseRoot are tar files. The control plane's images lie over the second.
-	nodeRoot, baseRoot string
+	// The roots are tar files. kube-proxy lies over baseRoot, for its iptables, and the control plane over libcRoot.
+	nodeRoot, baseRoot, libcRoot string
 }
 
 // gatherNodeParts works side by side, since all but containerd is mostly downloads.
 func (s *Store) gatherNodeParts(ctx context.Context, version, scratch string) (nodeParts, error) {
-	var parts nodeParts
+	parts := nodeParts{libcRoot: filepath.Join(scratch, "libc.tar")}
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() (err error) {
 		parts.kubernetes, err = fetchKubernetes(ctx, version, scratch)
@@ -73,7 +73,10 @@ func (s *Store) gatherNodeParts(ctx context.Context, version, scratch string) (n
 	})
 	group.Go(func() (err error) {
 		parts.baseRoot, err = s.root(ctx, baseRoot)
-		return err
+		if err != nil {
+			return err
+		}
+		return writeLibcRoot(parts.baseRoot, parts.libcRoot)
 	})
 	err := group.Wait()
 	return parts, err
@@ -149,8 +152,10 @@ func controlPlaneImages(ctx context.Context, version, pause string, parts nodePa
 	for name := range strings.FieldsSeq(names) {
 		repository, _, _ := strings.Cut(name, ":")
 		program := filepath.Base(repository)
-		root := parts.baseRoot
+		root := parts.libcRoot
 		switch program {
+		case "kube-proxy":
+			root = parts.baseRoot
 		case "pause":
 			name = pause
 			root = ""

@@ -19,7 +19,7 @@ import (
 
 // fitNodes adds all that kind does not, while kind is still at work.
 func (l *Lab) fitNodes(ctx context.Context) error {
-	forControlPlane, forWorkers, err := l.archives(ctx)
+	forControlPlane, forWorkers, err := l.store.NodeArchives(ctx, l.Images, l.Versions)
 	if err != nil {
 		return err
 	}
@@ -64,27 +64,6 @@ func (l *Lab) fitNodes(ctx context.Context) error {
 			func() error { return l.addRoutes(ctx, node.Name()) })
 	}
 	return group.Wait()
-}
-
-// archives returns the files of the images that each kind of node runs.
-func (l *Lab) archives(ctx context.Context) (forControlPlane, forWorkers []string, err error) {
-	tools, err := l.store.Archive(ctx, l.Images.Tools)
-	if err != nil {
-		return nil, nil, err
-	}
-	forWorkers = []string{tools}
-	for _, c := range l.Versions.Components() {
-		archive, err := l.store.Archive(ctx, l.Images.Components[c.Name])
-		if err != nil {
-			return nil, nil, err
-		}
-		if c.Deployment != "" {
-			forControlPlane = append(forControlPlane, archive)
-		} else {
-			forWorkers = append(forWorkers, archive)
-		}
-	}
-	return forControlPlane, forWorkers, nil
 }
 
 func (l *Lab) copyAgent(ctx context.Context, node string) error {

@@ -8,6 +8,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"sync"
+	"time"
 
 	"sigs.k8s.io/kind/pkg/apis/config/v1alpha4"
 
@@ -17,7 +18,11 @@ import (
 	"github.com/wedge/wedge/harness/internal/util/timescale"
 )
 
-const patchFolder = "/kind/wedge-patches"
+const (
+	patchFolder = "/kind/wedge-patches"
+	// runtimeRequestTimeout is kubelet's default.
+	runtimeRequestTimeout = 2 * time.Minute
+)
 
 // bePatient lifts the limits of kind's and kubeadm's that a slow host would overrun.
 func (l *Lab) bePatient(config *v1alpha4.Cluster) (err error) {
@@ -34,6 +39,9 @@ func (l *Lab) bePatient(config *v1alpha4.Cluster) (err error) {
 	config.Nodes[0].ExtraMounts = append(config.Nodes[0].ExtraMounts, v1alpha4.Mount{HostPath: patches, ContainerPath: patchFolder, Readonly: true})
 	config.KubeadmConfigPatches = append(config.KubeadmConfigPatches, "kind: InitConfiguration\npatches: {directory: "+patchFolder+"}\n",
 		fmt.Sprintf("kind: ClusterConfiguration\napiServer: {timeoutForControlPlane: %s}\n", timescale.Of(startTime)))
+	// Kubelet would give up on an image that takes longer to unpack, and begin again for ever.
+	config.KubeadmConfigPatches = append(config.KubeadmConfigPatches,
+		fmt.Sprintf("kind: KubeletConfiguration\nruntimeRequestTimeout: %s\n", timescale.Of(runtimeRequestTimeout)))
 	return errors.Join(err, putScriptOnPath())
 }
 

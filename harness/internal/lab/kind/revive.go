@@ -28,7 +28,7 @@ import (
 // revive makes new nodes from the node image, and gives them a saved lab's files. The lab's network is there already.
 // Every kubelet is held back until the API server is up, since it would otherwise back off from it.
 func (l *Lab) revive(ctx context.Context, from saved.Lab) error {
-	forControlPlane, forWorkers, err := l.archives(ctx)
+	forControlPlane, forWorkers, err := l.store.NodeArchives(ctx, l.Images, l.Versions)
 	if err != nil {
 		return err
 	}
