@@ -20,6 +20,7 @@ import (
 var rows = map[string]func(*bench, context.Context) error{
 	"lab": (*bench).lab, "fuse": (*bench).fuse, "catalogue": (*bench).catalogue, "repeats": (*bench).repeats, "busy": (*bench).busy,
 	"edit": (*bench).edit, "explore": (*bench).explore, "nodes": (*bench).thousandNodes, "flagship": (*bench).flagship,
+	"fresh": (*bench).fresh,
 }
 
 func main() {
