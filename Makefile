@@ -12,7 +12,7 @@ TIMES ?= 0
 # Only the node agent and the race detector need cgo. Without it, build, lint and the live tests share one cache.
 export CGO_ENABLED := 0
 with_cgo := CGO_ENABLED=1 CGO_CFLAGS='-O2 -Wno-deprecated-declarations'
-# The compiler otherwise spends a fifth of its time collecting garbage.
+# The compiler is quicker if it collects its garbage less often.
 quick_compiler := GOGC=400 GOMEMLIMIT=1GiB
 live := WEDGE_IMAGES=$(IMAGES) go test -tags live -count=1 -timeout 6h -v
 nightly := reports/out/nightly

@@ -25,8 +25,8 @@ func goCommand(dir string, cgo bool, args ...string) command.Command {
 	return cmd
 }
 
-// goBuild is for a program that is stripped. Leaving out the debug information that the linker would drop, and collecting
-// the compiler's garbage less often, saves a third of the time and changes no code. The standard library keeps its flags, and so its place in Go's cache.
+// goBuild is for a program that is stripped. The compiler makes no debug information, which the linker would drop, and collects
+// its garbage less often. Neither changes the code. The standard library keeps its flags, and so its place in Go's cache.
 func goBuild(dir string, cgo bool, linkFlags string, args ...string) command.Command {
 	flags := []string{"build", "-buildvcs=false", "-gcflags=all=-dwarf=false", "-gcflags=std=", "-ldflags=-s -w " + linkFlags}
 	cmd := goCommand(dir, cgo, append(flags, args...)...)
@@ -91,8 +91,8 @@ func compileRelease(ctx context.Context, c versions.Component, version, dir, pro
 }
 
 func compileComponent(ctx context.Context, c versions.Component, module, program string, flags ...string) error {
-	args := append(flags, "-o", program, c.Module+c.Main)
-	return runCompiler(ctx, goBuild(module, c.CgoLinkFlags != "", c.CgoLinkFlags, args...))
+	args := append([]string{"-o", program}, flags...)
+	return runCompiler(ctx, goBuild(module, c.CgoLinkFlags != "", c.CgoLinkFlags, append(args, c.Module+c.Main)...))
 }
 
 // loadProgram gives the engine an image that is laid out as the official one is.
