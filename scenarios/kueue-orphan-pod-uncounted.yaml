@@ -9,7 +9,8 @@ spec:
     pods off their nodes in its own books. It counts other pods on a node only if they
     were not placed by topology-aware scheduling (belongsToNonTASCache), so nothing counts
     the orphan for as long as it runs. The next Job takes quota and never starts. Wedge's
-    search found it in v0.19.2, as a breach of topology-placements-are-possible.
+    search found it in v0.19.2, as a breach of topology-placements-are-possible. It needs the
+    feature gate FinishOrphanedWorkloads, which is on by default from v0.18.
   sources:
     - https://github.com/kubernetes-sigs/kueue/blob/v0.19.2/pkg/controller/tas/non_tas_usage_controller.go
     - https://github.com/kubernetes-sigs/kueue/pull/11596
@@ -20,6 +21,7 @@ spec:
   strictFindings: true
   lab:
     kind: {workers: 1}
+  affects: {kueue: "> v0.17.8, >= v0.18.0"} # the first bound is the release on which the other side is proved
   params: {propagation: Orphan}
   thresholds: {pending: 10s}
   let:
@@ -42,7 +44,7 @@ spec:
     for: 8s
     within: 25s
     expected: The Job next waits without quota until the node has room, as it does behind any pod that Kueue does not manage.
-  healthy: nextRuns
+  healthy: nextRuns || pods.exists(p, p.labels[?"app"].orValue("") == "old" && p.working) && workloads.exists(w, w.owner == "next" && w.waiting)
   findings:
     - {id: workload-not-started, cause: assigned-node-full, confidence: confirmed}
   allow:

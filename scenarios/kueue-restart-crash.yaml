@@ -11,13 +11,14 @@ spec:
     of a node. Its webhooks are down with it. The job runs well until then, so any upgrade
     or move of Kueue's pod can set this off. Wedge's search found it. A clean-up in v0.19.1
     ended it (Kueue pull request 13338), as one in v0.18.5 did for v0.18.4.
+    The same panic is in v0.17.8.
   sources: [https://github.com/kubernetes-sigs/kueue/pull/13338, https://github.com/kubernetes-sigs/kueue/blob/v0.19.0/pkg/resources/factory.go]
   tags: [topology, upgrade, crash]
   messages: [invalid memory address or nil pointer dereference, workload.(*TopologyDomainRequests).TotalRequests]
   strictFindings: true
   lab:
     kind: {kwok: {}, versions: {kueue: v0.19.0}}
-  affects: {kueue: "v0.18.4 || v0.19.0"}
+  affects: {kueue: "v0.17.8 || v0.18.4 || v0.19.0"}
   params: {requests: false}
   let:
     kueue: controllers().filter(c, c.name == "kueue")

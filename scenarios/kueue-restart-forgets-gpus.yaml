@@ -10,7 +10,8 @@ spec:
     node is then read from the empty requests. Whether that happens depends on the order
     of the first events after a start. The second job takes quota and never runs, since
     it is pinned to a full node. Wedge's search found it in v0.19.2, as a breach of
-    topology-placements-are-possible. In v0.19.0 the same mistake is a crash.
+    topology-placements-are-possible. In v0.17.8 and v0.19.0 the same mistake is a crash:
+    see kueue-restart-crash.
   sources:
     - https://github.com/kubernetes-sigs/kueue/blob/v0.19.2/pkg/cache/scheduler/cache.go
     - https://github.com/kubernetes-sigs/kueue/blob/v0.19.2/pkg/workload/workload.go
