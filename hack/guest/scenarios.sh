@@ -8,7 +8,7 @@ id
   exit 3
 }
 # The report at the end judges them all.
-wedge run slurm-kill-task-failed slurm-stale-drain slurm-gpu-missing --out slurm || true
-wedge run unkillable-mount --workers 1 --out unkillable || true
 wedge run fuse-stuck-terminating --workers 1 --set workers=1 --set cycles=1 --arm control,fault,unmount-dead-fuse --out fuse || true
-wedge report slurm unkillable fuse --out . >/dev/null
+wedge run unkillable-mount --workers 1 --out unkillable || true
+wedge run slurm-kill-task-failed slurm-stale-drain slurm-gpu-missing --out slurm || true
+wedge report fuse unkillable slurm --out . >/dev/null
