@@ -3,12 +3,14 @@ apiVersion: wedge/v1alpha1
 kind: Scenario
 metadata: {name: kueue-resize-skips-quota}
 spec:
-  summary: A waiting Job whose parallelism is lowered is admitted for no pods, and runs one outside the quota.
+  summary: A waiting Job whose parallelism is lowered is admitted for no pods, and then runs outside the quota or never starts.
   story: |
     One of the Job's two pods has finished, so its Workload has one reclaimable pod. When the
     parallelism is lowered to one, Kueue first changes the Workload's count, and only afterwards
     clears the reclaimable pod. In between, the scheduler sees one pod less one, which fits any
-    queue. The admission stays at zero pods for as long as the Job runs.
+    queue. What follows depends on which write comes first. If the reclaimable pod is cleared
+    first, the Job runs a pod outside the quota. If the admission is first, Kueue's webhook
+    refuses to clear it, and the Job stays suspended. The symptom is what both have in common.
     Wedge's search found it, as a breach of pods-stay-within-admission.
   sources: [https://github.com/kubernetes-sigs/kueue/blob/v0.19.2/pkg/controller/jobframework/reconciler.go]
   tags: [queueing, quota]
@@ -52,7 +54,7 @@ spec:
     - {cause: true, patch: {object: job/train, merge: {spec: {parallelism: 1}}}}
 
   symptom:
-    when: otherRuns && pods.exists(p, p.job == "train" && p.ready) && train.exists(w, w.admitted && w.podSets[0].reserved == 0)
+    when: otherRuns && train.exists(w, w.admitted && w.podSets[0].reserved == 0)
     for: 5s
     within: 20s
     expected: The Job train waits until the queue has two GPUs for its last pod.
