@@ -25,8 +25,10 @@ import (
 )
 
 const (
-	pollEvery  = time.Second
-	staleAfter = 10 * time.Second
+	pollEvery = time.Second
+	// `wedge diagnose` and the commands that it runs cost several times what the other sources do.
+	diagnoseEvery = 2 * time.Second
+	staleAfter    = 10 * time.Second
 	// Between a log's name and its text, in the one command that reads them all.
 	logMark = "\n==> wedge log "
 )
@@ -58,12 +60,12 @@ type Observer struct {
 func (s *Sandbox) Observe(ctx context.Context, _ string, _ []evidence.Kind, record history.Recorder) (lab.Observer, error) {
 	o := &Observer{record: record, readings: map[string]reading{}}
 	ctx, o.stop = context.WithCancel(ctx)
-	o.ask(ctx, "the scheduler", s.hosts[0], s.scheduler.readQueue)
+	o.ask(ctx, "the scheduler", s.hosts[0], pollEvery, s.scheduler.readQueue)
 	for _, host := range s.hosts {
-		o.ask(ctx, "the logs of "+host.Name(), host, func(run runner, r *reading) error { return s.readLogs(run, host, r) })
+		o.ask(ctx, "the logs of "+host.Name(), host, pollEvery, s.logReader(host))
 	}
 	diagnoseOn := func(host *lab.Container) {
-		o.ask(ctx, "wedge diagnose on "+host.Name(), host, func(run runner, r *reading) error { return s.diagnose(ctx, run, host, r) })
+		o.ask(ctx, "wedge diagnose on "+host.Name(), host, diagnoseEvery, func(run runner, r *reading) error { return s.diagnose(ctx, run, host, r) })
 	}
 	if s.Spec.Scheduler == "condor" {
 		diagnoseOn(s.hosts[0]) // only the schedd knows of held jobs
@@ -71,7 +73,7 @@ func (s *Sandbox) Observe(ctx context.Context, _ string, _ []evidence.Kind, reco
 	for _, host := range s.hosts[1:] {
 		diagnoseOn(host)
 		if source := "the agent on " + host.Name(); s.Spec.Scheduler == "slurm" {
-			o.ask(ctx, source, host, func(runner, *reading) error {
+			o.ask(ctx, source, host, pollEvery, func(runner, *reading) error {
 				return collect.FollowFacts(ctx, host, func(f nodefacts.Facts) { o.set(source, reading{facts: map[string]nodefacts.Facts{host.Name(): f}}) })
 			})
 		}
@@ -86,12 +88,12 @@ func (o *Observer) Stop() {
 }
 
 // ask keeps reading a source. Each has a shell of its own, so that one that blocks holds up no other.
-func (o *Observer) ask(ctx context.Context, source string, host *lab.Container, read func(runner, *reading) error) {
+func (o *Observer) ask(ctx context.Context, source string, host *lab.Container, every time.Duration, read func(runner, *reading) error) {
 	o.set(source, reading{err: errors.New("not asked yet")})
 	o.workers.Go(func() {
 		sh := &shell{launch: host.Exec("sh")}
 		defer sh.close()
-		for tick := time.Tick(timescale.Of(pollEvery)); ctx.Err() == nil; {
+		for tick := time.Tick(timescale.Of(every)); ctx.Err() == nil; {
 			var r reading
 			r.err = read(func(args ...string) (string, error) { return sh.run(ctx, args...) }, &r)
 			o.set(source, r)
@@ -146,11 +148,28 @@ func (o *Observer) Read() (lab.Reading, error) {
 	return whole, nil
 }
 
-func (s *Sandbox) readLogs(run runner, host *lab.Container, into *reading) error {
-	logs := s.scheduler.logs(host.Name())
+// logReader asks only once where each log is, since HTCondor takes far longer to say so than the log takes to read.
+func (s *Sandbox) logReader(host *lab.Container) func(runner, *reading) error {
+	paths := map[string]string{}
+	return func(run runner, into *reading) error {
+		for daemon, word := range s.scheduler.logs(host.Name()) {
+			if paths[daemon] != "" {
+				continue
+			}
+			path, err := run("sh", "-ec", "printf %s "+word)
+			if err != nil {
+				return err
+			}
+			paths[daemon] = path
+		}
+		return readLogs(run, host, paths, into)
+	}
+}
+
+func readLogs(run runner, host *lab.Container, paths map[string]string, into *reading) error {
 	script := "echo start"
-	for _, daemon := range slices.Sorted(maps.Keys(logs)) {
-		script += fmt.Sprintf("\necho '%s%s'; tail -n 2000 %s", logMark, daemon, logs[daemon])
+	for _, daemon := range slices.Sorted(maps.Keys(paths)) {
+		script += fmt.Sprintf("\necho '%s%s'; %s", logMark, daemon, command.Quote([]string{"tail", "-n", "2000", paths[daemon]}))
 	}
 	text, err := run("sh", "-ec", script)
 	for _, part := range strings.Split(text, logMark)[1:] {
