@@ -30,10 +30,12 @@ type fakeHost struct {
 func (h fakeHost) open(context.Context, []*job) (lab.Lab, error) {
 	return fake.New(cmp.Or(h.room, 3)), nil
 }
-func (fakeHost) admit(context.Context) func()     { return func() {} }
-func (fakeHost) IntendLoad(int) func()            { return func() {} }
-func (h fakeHost) OverloadSince(time.Time) string { return h.overload }
-func (fakeHost) check(context.Context)            {}
+func (fakeHost) getImages(context.Context, []*job) error { return nil }
+func (fakeHost) labsAtOnce() int                         { return 1 }
+func (fakeHost) admit(context.Context, bool) func()      { return func() {} }
+func (fakeHost) IntendLoad(int) func()                   { return func() {} }
+func (h fakeHost) OverloadSince(time.Time) string        { return h.overload }
+func (fakeHost) check(context.Context)                   {}
 
 // A trial is a scenario for the fake lab. Its spec is added to the common part, and has $ for `exec` on the controller.
 type trial struct {

@@ -12,14 +12,19 @@ import (
 	"github.com/wedge/wedge/harness/internal/lab/doctor"
 	"github.com/wedge/wedge/harness/internal/lab/kind"
 	"github.com/wedge/wedge/harness/internal/scenario"
+	"github.com/wedge/wedge/harness/internal/util/timescale"
 )
 
 // A host is the machine under a run. Tests have one whose labs are fake.
 type host interface {
 	// open returns a lab that suits these jobs.
 	open(ctx context.Context, jobs []*job) (lab.Lab, error)
+	// getImages pulls or builds what that lab needs, if it is a kind cluster.
+	getImages(ctx context.Context, jobs []*job) error
+	// labsAtOnce is how many kind clusters may run side by side.
+	labsAtOnce() int
 	// admit waits for an arm's turn. Call done when the arm has ended.
-	admit(ctx context.Context) (done func())
+	admit(ctx context.Context, exclusive bool) (done func())
 	// OverloadSince describes an overload after start, or is empty.
 	OverloadSince(start time.Time) string
 	// IntendLoad keeps a fault's busy threads from counting as an overload, until done is called.
@@ -35,22 +40,40 @@ type thisHost struct {
 }
 
 func (h *thisHost) open(ctx context.Context, jobs []*job) (lab.Lab, error) {
-	wanted := jobs[0].arm().Lab.Kind
-	if wanted == nil {
+	if jobs[0].arm().Lab.Kind == nil {
 		return batch.Open(ctx, h.Images, h.Program, h.Log)
 	}
-	spec := h.kindSpec(wanted)
+	return kind.Open(ctx, h.clusterFor(jobs), h.Log)
+}
+
+func (h *thisHost) getImages(ctx context.Context, jobs []*job) error {
+	return kind.GetImages(ctx, h.clusterFor(jobs), h.Log)
+}
+
+// labsAtOnce is one for a user who chose the size of the lab or keeps it, and on a host that needs a time scale.
+func (h *thisHost) labsAtOnce() int {
+	if h.Keep || h.Workers != 0 || timescale.Factor() > 1 {
+		return 1
+	}
+	return doctor.RoomForLabs()
+}
+
+// clusterFor has a worker for each arm that can run beside others, as far as the host has room.
+func (h *thisHost) clusterFor(jobs []*job) kind.Spec {
+	spec := h.kindSpec(jobs[0].arm().Lab.Kind)
 	allWorkers := 0
 	for _, j := range jobs {
 		own := j.arm().Lab.Kind
-		allWorkers += int(own.Workers)
+		if !j.doc.hasExclusiveArm() {
+			allWorkers += int(own.Workers)
+		}
 		spec.FewestWorkers = max(spec.FewestWorkers, int(own.Workers))
 		spec.Images = append(spec.Images, own.Images...)
 		spec.WorkloadImages = append(spec.WorkloadImages, j.arm().Images()...)
 	}
 	spec.Images = slices.Compact(slices.Sorted(slices.Values(spec.Images)))
 	spec.Workers = max(spec.FewestWorkers, cmp.Or(h.Workers, min(allWorkers, doctor.RoomForWorkers())))
-	return kind.Open(ctx, spec, h.Log)
+	return spec
 }
 
 // kindSpec is the cluster that a scenario and these options ask for, with room for one arm.

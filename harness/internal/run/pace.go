@@ -28,11 +28,17 @@ func fewestAtOnce() int32 {
 }
 
 // admit waits for an arm's turn. Call done when the arm has ended.
-func (p *pacer) admit(ctx context.Context) (done func()) {
+// One that has a whole lab starts at once, unless the host has room for only one: that lab would stand idle meanwhile.
+func (p *pacer) admit(ctx context.Context, exclusive bool) (done func()) {
+	done = func() { p.underWay.Add(-1) }
+	if exclusive && fewestAtOnce() > 1 {
+		p.underWay.Add(1)
+		return done
+	}
 	p.turn.Lock()
 	defer p.turn.Unlock()
 	p.AwaitRoom(ctx, p.lastStart, func() bool { return p.underWay.Load() < fewestAtOnce() })
 	p.lastStart = time.Now()
 	p.underWay.Add(1)
-	return func() { p.underWay.Add(-1) }
+	return done
 }

@@ -94,24 +94,6 @@ func Run(ctx context.Context, options Options) (result reports.Result, advice st
 	return clean.Result, r.advice, err
 }
 
-// runAll takes the kind labs one after another. Slurm and HTCondor, which mostly wait, run beside them once the first is up.
-func (r *runner) runAll(ctx context.Context) {
-	var jobs []*job
-	for _, entry := range r.Entries {
-		jobs = append(jobs, r.plan(entry)...)
-	}
-	clusters, batchJobs := groupByLab(jobs)
-	var batch sync.WaitGroup
-	startBatch := sync.OnceFunc(func() {
-		batch.Go(func() { r.runInLab(ctx, r.schedule(batchJobs), func() {}) })
-	})
-	for _, sharing := range clusters {
-		r.runInLab(ctx, r.schedule(sharing), startBatch)
-	}
-	startBatch()
-	batch.Wait()
-}
-
 // runInLab runs jobs that can share a lab. It opens another if an arm uses one up.
 func (r *runner) runInLab(ctx context.Context, jobs []*job, opened func()) {
 	for len(jobs) > 0 {
@@ -151,7 +133,7 @@ func (r *runner) share(ctx context.Context, l lab.Lab, jobs []*job) (left []*job
 		if r.trouble(ctx, j, err) {
 			continue
 		}
-		done := r.host.admit(ctx)
+		done := r.host.admit(ctx, j.arm().Exclusive())
 		j.progress.start()
 		running.Go(func() {
 			defer done()

@@ -1,40 +1,12 @@
 package run
 
 import (
-	"fmt"
 	mathrand "math/rand/v2"
 	"reflect"
 	"slices"
 
-	"github.com/wedge/wedge/harness/internal/lab/kind"
 	"github.com/wedge/wedge/harness/internal/scenario"
 )
-
-// A clusterKey is the same for arms that can share a kind cluster.
-type clusterKey struct {
-	versions  string
-	additions string
-}
-
-// groupByLab returns the jobs of each kind cluster, and then those of Slurm and HTCondor.
-func groupByLab(jobs []*job) (clusters [][]*job, batch []*job) {
-	var keys []clusterKey
-	for _, j := range jobs {
-		wanted := j.arm().Lab.Kind
-		if wanted == nil {
-			batch = append(batch, j)
-			continue
-		}
-		key := clusterKey{fmt.Sprint(wanted.Versions.OfCluster()), kind.SpecOf(wanted).Additions.Digest()}
-		if !slices.Contains(keys, key) {
-			keys = append(keys, key)
-			clusters = append(clusters, nil)
-		}
-		i := slices.Index(keys, key)
-		clusters[i] = append(clusters[i], j)
-	}
-	return clusters, batch
-}
 
 // schedule starts the long arms first, and ends with those that need the whole lab.
 // With Keep, the last fault arm runs after all others, and is left as it is.

@@ -97,32 +97,8 @@ func Open(ctx context.Context, spec Spec, log *progress.Log) (*Lab, error) {
 
 func reuseOrStart(ctx context.Context, spec Spec, log *progress.Log) (*Lab, error) {
 	l := &Lab{log: log, additions: spec.Additions, quietKueue: spec.QuietKueue}
-	var err error
-	l.engine, err = docker.Find(ctx)
+	set, err := l.getImages(ctx, spec)
 	if err != nil {
-		return nil, err
-	}
-	l.store, err = images.Open(spec.Source, log)
-	if err != nil {
-		return nil, err
-	}
-	if err := l.store.BuildCheckouts(ctx, spec.Checkouts); err != nil {
-		return nil, err
-	}
-	l.manifests, err = l.store.Manifests(ctx, spec.Versions)
-	if err != nil {
-		return nil, err
-	}
-	set, err := l.store.Get(ctx, spec.Versions)
-	if err != nil {
-		return nil, err
-	}
-	for _, name := range spec.Images {
-		if _, err := l.store.Own(ctx, name); err != nil {
-			return nil, err
-		}
-	}
-	if err := l.MakeWorkloadImages(ctx, spec.WorkloadImages); err != nil {
 		return nil, err
 	}
 	if err := l.reuse(ctx, spec, set); err != nil {

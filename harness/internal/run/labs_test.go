@@ -1,0 +1,144 @@
+package run
+
+import (
+	"context"
+	"errors"
+	"io"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/wedge/wedge/harness/internal/lab"
+	"github.com/wedge/wedge/harness/internal/scenario"
+	"github.com/wedge/wedge/harness/internal/util/progress"
+	"github.com/wedge/wedge/harness/internal/verdict"
+	"github.com/wedge/wedge/harness/internal/verdict/history"
+	"github.com/wedge/wedge/reports"
+)
+
+// A countingHost notes which kind clusters are opened. In each, an arm takes a minute and cannot be judged.
+type countingHost struct {
+	fakeHost
+	lab.Lab
+	atOnce int
+	// lacksImages names a scenario whose images cannot be had.
+	lacksImages string
+
+	mu                   sync.Mutex
+	clusters             [][]*job
+	running, mostRunning int
+	builtLate            bool
+}
+
+func (h *countingHost) labsAtOnce() int { return h.atOnce }
+
+func (h *countingHost) getImages(_ context.Context, jobs []*job) error {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.builtLate = h.builtLate || len(h.clusters) > 0
+	if jobs[0].scenario() == h.lacksImages {
+		return errors.New("no such release")
+	}
+	return nil
+}
+
+func (h *countingHost) open(_ context.Context, jobs []*job) (lab.Lab, error) {
+	if jobs[0].arm().Lab.Kind == nil {
+		return nil, errors.New("not a kind cluster")
+	}
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.clusters = append(h.clusters, jobs)
+	h.running++
+	h.mostRunning = max(h.mostRunning, h.running)
+	return h, nil
+}
+
+func (*countingHost) Reserve(context.Context, scenario.Arm) (lab.Sandbox, error) {
+	<-time.After(time.Minute)
+	return nil, errors.New("it was only counted")
+}
+
+func (h *countingHost) Close(context.Context) error {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.running--
+	return nil
+}
+
+func (h *countingHost) run(t *testing.T, names ...string) (result reports.Result) {
+	t.Helper()
+	r := &runner{host: h, Options: Options{Out: t.TempDir()}}
+	for _, name := range names {
+		doc, err := scenario.Load(name)
+		if err != nil {
+			t.Fatal(err)
+		}
+		r.Entries = append(r.Entries, Entry{Document: doc})
+	}
+	synctest.Test(t, func(t *testing.T) {
+		var err error
+		r.Log = progress.New(io.Discard)
+		r.history, err = history.Create(filepath.Join(r.Out, historyFile))
+		if err != nil {
+			t.Fatal(err)
+		}
+		r.runAll(t.Context())
+		entries, err := r.history.Entries()
+		if err := errors.Join(err, r.history.Close()); err != nil {
+			t.Fatal(err)
+		}
+		result = verdict.Judge(entries)
+	})
+	return result
+}
+
+func TestTheCatalogueKeepsTwoLabsAtWork(t *testing.T) {
+	one := &countingHost{atOnce: 1}
+	two := &countingHost{atOnce: 2}
+	one.run(t, scenario.Catalogue()...)
+	two.run(t, scenario.Catalogue()...)
+	if one.mostRunning != 1 || two.mostRunning != 2 {
+		t.Errorf("%d and %d labs ran at once; want 1 and 2", one.mostRunning, two.mostRunning)
+	}
+	if two.builtLate {
+		t.Error("images were got while a lab was running")
+	}
+	if slices.ContainsFunc(two.clusters[0], func(j *job) bool { return j.arm().Exclusive() }) {
+		t.Error("an arm still takes the whole of the largest lab")
+	}
+	if got, want := len(slices.Concat(two.clusters...)), len(slices.Concat(one.clusters...)); got != want {
+		t.Errorf("two labs got %d arms, and one got %d", got, want)
+	}
+	for _, jobs := range two.clusters {
+		for _, j := range jobs {
+			if slices.ContainsFunc(j.peers, func(peer *job) bool { return !slices.Contains(jobs, peer) }) {
+				t.Errorf("%s is compared with an arm in another lab", j.title())
+			}
+		}
+	}
+}
+
+func TestAFewScenariosShareOneLab(t *testing.T) {
+	h := &countingHost{atOnce: 2}
+	h.run(t, "webhook-down", "gpu-xid", "etcd-full")
+	if len(h.clusters) != 1 {
+		t.Errorf("they got %d labs", len(h.clusters))
+	}
+}
+
+func TestMissingImagesStopOnlyTheirOwnLab(t *testing.T) {
+	h := &countingHost{atOnce: 2, lacksImages: "lws-restart-missed"}
+	var report strings.Builder
+	h.run(t, h.lacksImages, "gpu-xid").WriteText(&report, false)
+	if len(h.clusters) != 1 || h.clusters[0][0].scenario() != "gpu-xid" {
+		t.Errorf("%d labs were opened; want that of gpu-xid alone", len(h.clusters))
+	}
+	if !strings.Contains(report.String(), "no such release") {
+		t.Errorf("the report does not give the reason:%s", report.String())
+	}
+}
