@@ -67,6 +67,7 @@ var _ = Describe("the catalogue", Label("nightly"), Ordered, ContinueOnFailure, 
 				without = append(without, "--without", f.ID)
 			}
 		}
+		Expect(without).To(ContainElement("--without"), "no scenario of this shard expects a finding; use fewer shards")
 		for _, s := range run(1, folder("catalogue-without"), without...).Scenarios {
 			Expect(s.Arms[0]).To(And(HaveField("Verdict", reports.Fail), HaveField("Symptom", true), failedCheck("finding ")), s.Name)
 		}
