@@ -39,6 +39,9 @@ enum {
   VALUE_UNSIGNED_INT = 1,
   ECC_UNCORRECTED = 1,
   TOPOLOGY_SYSTEM = 50,
+  ARCHITECTURE_AMPERE = 7,
+  ARCHITECTURE_HOPPER = 9,
+  BRAND_NVIDIA = 14,
   RECOVER_BY_RESET = 1,
   CLOCK_GRAPHICS = 0,
   CLOCK_SM = 1,
@@ -245,8 +248,17 @@ result nvmlDeviceGetIndex(handle h, unsigned *index) { LOAD(identity); *index = 
 result nvmlDeviceGetMinorNumber(handle h, unsigned *minor) { return nvmlDeviceGetIndex(h, minor); }
 result nvmlDeviceIsMigDeviceHandle(handle h, unsigned *is_mig) { LOAD(identity); *is_mig = 0; return SUCCESS; }
 result nvmlDeviceGetMigMode(handle h, unsigned *current, unsigned *pending) { LOAD(query); *current = *pending = 0; return SUCCESS; }
+// A GPU has profiles only while MIG is on.
+result nvmlDeviceGetGpuInstanceProfileInfo(handle h, unsigned profile, void *info) { LOAD(query); return NOT_SUPPORTED; }
+result nvmlDeviceGetBrand(handle h, unsigned *brand) { LOAD(identity); *brand = BRAND_NVIDIA; return SUCCESS; }
 result nvmlDeviceGetNvLinkState(handle h, unsigned link, unsigned *active) { return NOT_SUPPORTED; }
 result nvmlDeviceGetTopologyCommonAncestor(handle h, handle other, unsigned *level) { LOAD(identity); *level = TOPOLOGY_SYSTEM; return SUCCESS; }
+
+result nvmlDeviceGetArchitecture(handle h, unsigned *architecture) {
+  LOAD(identity);
+  *architecture = d.major >= 9 ? ARCHITECTURE_HOPPER : ARCHITECTURE_AMPERE;
+  return SUCCESS;
+}
 
 result nvmlDeviceGetCudaComputeCapability(handle h, int *major, int *minor) {
   LOAD(identity);

@@ -17,7 +17,15 @@ func TestPodStuckTerminating(t *testing.T) {
 		return onN1(nodefacts.Facts{Mounts: []nodefacts.Mount{{Path: "/m", Type: fsType, State: state, PodUID: owner}}, LivePods: []string{"p"}})
 	}
 	finalizer := func(p *corev1.Pod) { p.Finalizers = []string{"example.com/x"} }
+	claim := func(p *corev1.Pod) { p.Spec.ResourceClaims = []corev1.PodResourceClaim{{Name: "gpu"}} }
+	ended := func(p *corev1.Pod) { p.Status.Phase = corev1.PodSucceeded }
+	claiming := pods(pod("p", overdue(10), claim))
 	cases{
+		"a claim, and nothing left":          {evidence.Set{Pods: claiming, Facts: onN1(nodefacts.Facts{})}, []string{"claim-not-released likely pod/ns/p"}},
+		"a claim, and no word from the node": {evidence.Set{Pods: claiming}, []string{"claim-not-released likely pod/ns/p"}},
+		"a claim, and a live process":        {evidence.Set{Pods: claiming, Facts: onN1(nodefacts.Facts{LivePods: []string{"p"}})}, []string{"unknown likely pod/ns/p"}},
+		"a claim that kubelet has released": {evidence.Set{Pods: pods(pod("p", overdue(10), claim, ended)), Facts: onN1(nodefacts.Facts{})},
+			[]string{"teardown-backoff likely pod/ns/p"}},
 		"within the threshold": {evidence.Set{Pods: pods(pod("p", overdue(4))), Facts: mount("fuse.x", nodefacts.Dead, "p")}, nil},
 		"not deleted":          {evidence.Set{Pods: pods(pod("p")), Facts: mount("fuse.x", nodefacts.Dead, "p")}, nil},
 		"dead mount":           {evidence.Set{Pods: stuck, Facts: mount("fuse.gcsfuse", nodefacts.Dead, "p")}, []string{"dead-fuse-mount confirmed pod/ns/p"}},

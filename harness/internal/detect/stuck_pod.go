@@ -26,6 +26,7 @@ var podStuckTerminating = Detector{
 		{"runtime-unavailable", "Kubelet cannot reach the container runtime."},
 		{"container-gone", "Its container has ended, and the runtime fails on the record that is left of it."},
 		{"finalizer", "Kubelet is done with it, and a finalizer remains."},
+		{"claim-not-released", "It has a device through DRA, which kubelet can release only with the help of the device's driver."},
 		{"teardown-backoff", "Nothing on the node holds it any more, and kubelet has yet to try again."},
 	},
 	detect: func(in Input) (findings []Finding) {
@@ -61,7 +62,7 @@ func (in Input) stuckPod(pod *corev1.Pod) Finding {
 	f := Finding{Cause: Unknown, Confidence: reports.Likely, Summary: "no cause stands out",
 		Next: onNode(pod.Spec.NodeName, kubeletLogOf(pod))}
 	// The kernel's word comes before what the pod's spec suggests.
-	for _, explain := range []func(*corev1.Pod) (Finding, bool){in.unreachable, in.unkillable, in.brokenMount, in.loggedMount, in.runtimeFailed, in.finalized, in.backingOff, in.suspected} {
+	for _, explain := range []func(*corev1.Pod) (Finding, bool){in.unreachable, in.unkillable, in.brokenMount, in.loggedMount, in.runtimeFailed, in.finalized, in.claimedAndIdle, in.backingOff, in.suspected} {
 		if found, ok := explain(pod); ok {
 			f = found
 			break
@@ -181,9 +182,32 @@ func awaitsFinalizer(pod *corev1.Pod) (Finding, bool) {
 		Next:     kubectl(pod, "get -o yaml --show-managed-fields pod")}, len(pod.Finalizers) > 0
 }
 
-func (in Input) backingOff(pod *corev1.Pod) (Finding, bool) {
+// leftNothing tells whether the pod's node was read, and has no process or mount of it.
+func (in Input) leftNothing(pod *corev1.Pod) bool {
 	facts, read := in.Facts[pod.Spec.NodeName]
-	if !read || slices.Contains(facts.LivePods, string(pod.UID)) || len(facts.MountsOf(string(pod.UID))) > 0 {
+	return read && !slices.Contains(facts.LivePods, string(pod.UID)) && len(facts.MountsOf(string(pod.UID))) == 0
+}
+
+func (in Input) claimedAndIdle(pod *corev1.Pod) (Finding, bool) {
+	f, claimed := holdsClaim(pod)
+	f.Evidence = append(f.Evidence, quote("kernel of "+pod.Spec.NodeName, "the pod has no process, and no FUSE or network mount"))
+	return f, claimed && in.leftNothing(pod)
+}
+
+// holdsClaim relies on kubelet, which gives a pod its last phase only once its DRA drivers have released its devices. It sends no event about that.
+func holdsClaim(pod *corev1.Pod) (Finding, bool) {
+	var names []string
+	for _, claim := range pod.Spec.ResourceClaims {
+		names = append(names, claim.Name)
+	}
+	return Finding{Cause: "claim-not-released", Confidence: reports.Likely,
+		Summary:  "kubelet has not released its resource claims, for which their DRA driver must be running on its node",
+		Evidence: []reports.Evidence{quote(Subject("pod", pod), "resourceClaims: "+strings.Join(names, ", "))},
+		Next:     onNode(pod.Spec.NodeName, "journalctl -u kubelet | grep 'unprepare dynamic resources'")}, len(names) > 0 && !evidence.PodEnded(pod)
+}
+
+func (in Input) backingOff(pod *corev1.Pod) (Finding, bool) {
+	if !in.leftNothing(pod) {
 		return Finding{}, false
 	}
 	return Finding{Cause: "teardown-backoff", Confidence: reports.Likely,

@@ -18,7 +18,7 @@ func (in Input) suspected(pod *corev1.Pod) (Finding, bool) {
 	if _, read := in.Facts[pod.Spec.NodeName]; read {
 		return Finding{}, false
 	}
-	for _, explain := range []func(*corev1.Pod) (Finding, bool){in.failedKill, in.lostNode, in.hungTask, in.leftMount, in.failedTeardown, finalizerRemains} {
+	for _, explain := range []func(*corev1.Pod) (Finding, bool){in.failedKill, in.lostNode, in.hungTask, in.leftMount, in.failedTeardown, holdsClaim, finalizerRemains} {
 		if f, ok := explain(pod); ok {
 			f.Confidence = reports.Likely
 			return f, true

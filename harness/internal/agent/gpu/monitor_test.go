@@ -103,6 +103,23 @@ func TestProfiles(t *testing.T) {
 	}
 }
 
+// NVIDIA's DRA driver does not start unless each of these calls answers.
+func TestWhatTheDRADriverAsks(t *testing.T) {
+	for model, want := range map[string]nvml.DeviceArchitecture{"H200": nvml.DEVICE_ARCH_HOPPER, "A100": nvml.DEVICE_ARCH_AMPERE} {
+		check(t, fakegpu.Local().Install("a", model, 1))
+		device, _ := nvml.DeviceGetHandleByUUID(monitor(t)()[0].UUID)
+		if got, answer := device.GetArchitecture(); got != want {
+			t.Errorf("%s: architecture %d (%v), want %d", model, got, answer, want)
+		}
+		if got, answer := device.GetBrand(); got != nvml.BRAND_NVIDIA {
+			t.Errorf("%s: brand %d (%v)", model, got, answer)
+		}
+		if _, answer := device.GetGpuInstanceProfileInfo(0); answer != nvml.ERROR_NOT_SUPPORTED {
+			t.Errorf("%s: with MIG off, the answer about a profile is %v", model, answer)
+		}
+	}
+}
+
 func TestXIDs(t *testing.T) {
 	bank := fakegpu.Local()
 	check(t, bank.Install("a", "H200", 4))

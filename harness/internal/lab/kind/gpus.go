@@ -48,13 +48,17 @@ func (l *Lab) refitGPUs(ctx context.Context, n *lab.Container, gpus nodeops.GPUs
 	counted := func(node *corev1.Node) bool {
 		return evidence.GPUsIn(node.Status.Allocatable) == gpus.Count && evidence.GPUsIn(node.Status.Capacity) == gpus.Count
 	}
-	if marked != "" || before.Labels[productLabel] != fakegpu.Product(gpus.Model) || !counted(before) {
+	changed := marked != "" || before.Labels[productLabel] != fakegpu.Product(gpus.Model) || !counted(before)
+	if changed {
 		if err := l.restartPlugin(ctx, n.Name()); err != nil {
 			return err
 		}
 		if err := n.Exec("rm", "--force", lab.XIDMark).Do(ctx); err != nil {
 			return err
 		}
+	}
+	if err := l.refitDRADriver(ctx, n.Name(), gpus, changed); err != nil {
+		return err
 	}
 	return await.Until(ctx, changeTime, fmt.Sprintf("%d GPUs on %s", gpus.Count, n.Name()), func(ctx context.Context) error {
 		node, err := l.node(ctx, n.Name())

@@ -13,6 +13,19 @@
   namespace: kube-system
   daemonSet: nvidia-device-plugin
 
+- name: dra
+  title: NVIDIA's DRA driver
+  optional: true
+  release: v0.4.1
+  image: registry.k8s.io/dra-driver-nvidia/dra-driver-nvidia-gpu
+  module: sigs.k8s.io/dra-driver-nvidia-gpu
+  main: /cmd/gpu-kubelet-plugin
+  executable: /usr/bin/gpu-kubelet-plugin
+  cgoLinkFlags: -extldflags=-Wl,--export-dynamic,--unresolved-symbols=ignore-in-object-files
+  fixture: lab/dra-driver.yaml
+  namespace: kube-system
+  daemonSet: nvidia-dra-driver
+
 # JobSet and LeaderWorkerSet go before Kueue, which looks for their CRDs.
 - name: jobset
   title: JobSet
