@@ -51,6 +51,13 @@ nodeRegistration:
   kubeletExtraArgs: {sync-frequency: %s}
 `
 
+// The period of reports is kubelet's default. Unless it is named, it follows that of updates, and kubelet sends even an unchanged status each time.
+const kubeletPatch = `kind: KubeletConfiguration
+nodeStatusUpdateFrequency: %s
+nodeStatusReportFrequency: 5m
+nodeLeaseDurationSeconds: %.0f
+`
+
 // clusterConfig describes a lab's cluster. buckets is a folder of the engine's host.
 func clusterConfig(workers int, buckets, etcdTag string, restricted bool, additions Additions) *v1alpha4.Cluster {
 	config := &v1alpha4.Cluster{
@@ -62,8 +69,7 @@ func clusterConfig(workers int, buckets, etcdTag string, restricted bool, additi
 		KubeadmConfigPatches: []string{
 			fmt.Sprintf(clusterPatch, timescale.Of(nodeGrace), timescale.Of(nodeStatusEvery), timescale.Of(claimSync)),
 			fmt.Sprintf(controlPlanePatch, timescale.Of(controlPlaneSync)),
-			fmt.Sprintf("kind: KubeletConfiguration\nnodeStatusUpdateFrequency: %s\nnodeLeaseDurationSeconds: %.0f\n",
-				timescale.Of(nodeStatusEvery), timescale.Of(nodeLease).Seconds()),
+			fmt.Sprintf(kubeletPatch, timescale.Of(nodeStatusEvery), timescale.Of(nodeLease).Seconds()),
 		},
 	}
 	for range workers {
