@@ -42,3 +42,17 @@ func TestAnArmWithAWholeLabWaitsOnlyOnASlowHost(t *testing.T) {
 		})
 	}
 }
+
+func TestArmsThatHaveEndedLeaveRoom(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		p := &pacer{Meter: &hostload.Meter{}}
+		start := time.Now()
+		for _, exclusive := range []bool{true, false, true, false, false} {
+			done := p.admit(t.Context(), exclusive)
+			done()
+		}
+		if waited := time.Since(start); waited > 0 {
+			t.Errorf("they waited for %s", waited)
+		}
+	})
+}
