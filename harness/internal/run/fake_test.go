@@ -25,10 +25,16 @@ import (
 type fakeHost struct {
 	room     int
 	overload string
+	// wrap, if set, stands between the run and each lab.
+	wrap func(lab.Lab) lab.Lab
 }
 
 func (h fakeHost) open(context.Context, []*job) (lab.Lab, error) {
-	return fake.New(cmp.Or(h.room, 3)), nil
+	opened := fake.New(cmp.Or(h.room, 3))
+	if h.wrap != nil {
+		return h.wrap(opened), nil
+	}
+	return opened, nil
 }
 func (fakeHost) getImages(context.Context, []*job) error { return nil }
 func (fakeHost) labsAtOnce() int                         { return 1 }

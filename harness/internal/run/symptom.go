@@ -71,7 +71,8 @@ func (x *experiment) symptomAppears(ctx context.Context, symptom watch.Symptom, 
 		Within: history.Span(x.symptomWithin()),
 	}
 	x.Record(history.Entry{Appeared: &x.appeared})
-	x.job.progress.update(func(s *armState) { s.appeared = &x.appeared })
+	// The job outlives the experiment, and a pointer into that would keep all its evidence in memory.
+	x.job.progress.update(func(s *armState) { s.appeared = new(x.appeared) })
 
 	findingsDue := stepsEnd
 	if last.Symptom.Onset.After(stepsEnd) {
