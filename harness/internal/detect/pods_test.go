@@ -19,11 +19,15 @@ func TestPodStuckTerminating(t *testing.T) {
 	finalizer := func(p *corev1.Pod) { p.Finalizers = []string{"example.com/x"} }
 	claim := func(p *corev1.Pod) { p.Spec.ResourceClaims = []corev1.PodResourceClaim{{Name: "gpu"}} }
 	ended := func(p *corev1.Pod) { p.Status.Phase = corev1.PodSucceeded }
+	stillRunning := func(p *corev1.Pod) {
+		p.Status.ContainerStatuses = []corev1.ContainerStatus{{State: corev1.ContainerState{Running: &corev1.ContainerStateRunning{}}}}
+	}
 	claiming := pods(pod("p", overdue(10), claim))
 	cases{
-		"a claim, and nothing left":          {evidence.Set{Pods: claiming, Facts: onN1(nodefacts.Facts{})}, []string{"claim-not-released likely pod/ns/p"}},
-		"a claim, and no word from the node": {evidence.Set{Pods: claiming}, []string{"claim-not-released likely pod/ns/p"}},
-		"a claim, and a live process":        {evidence.Set{Pods: claiming, Facts: onN1(nodefacts.Facts{LivePods: []string{"p"}})}, []string{"unknown likely pod/ns/p"}},
+		"a claim, and nothing left":                     {evidence.Set{Pods: claiming, Facts: onN1(nodefacts.Facts{})}, []string{"claim-not-released likely pod/ns/p"}},
+		"a claim, and no word from the node":            {evidence.Set{Pods: claiming}, []string{"claim-not-released likely pod/ns/p"}},
+		"a claim, and a live process":                   {evidence.Set{Pods: claiming, Facts: onN1(nodefacts.Facts{LivePods: []string{"p"}})}, []string{"unknown likely pod/ns/p"}},
+		"a claim, and a container that has not stopped": {evidence.Set{Pods: pods(pod("p", overdue(10), claim, stillRunning))}, []string{"unknown likely pod/ns/p"}},
 		"a claim that kubelet has released": {evidence.Set{Pods: pods(pod("p", overdue(10), claim, ended)), Facts: onN1(nodefacts.Facts{})},
 			[]string{"teardown-backoff likely pod/ns/p"}},
 		"within the threshold": {evidence.Set{Pods: pods(pod("p", overdue(4))), Facts: mount("fuse.x", nodefacts.Dead, "p")}, nil},

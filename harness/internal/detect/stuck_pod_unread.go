@@ -18,13 +18,20 @@ func (in Input) suspected(pod *corev1.Pod) (Finding, bool) {
 	if _, read := in.Facts[pod.Spec.NodeName]; read {
 		return Finding{}, false
 	}
-	for _, explain := range []func(*corev1.Pod) (Finding, bool){in.failedKill, in.lostNode, in.hungTask, in.leftMount, in.failedTeardown, holdsClaim, finalizerRemains} {
+	for _, explain := range []func(*corev1.Pod) (Finding, bool){in.failedKill, in.lostNode, in.hungTask, in.leftMount, in.failedTeardown, claimedAndStopped, finalizerRemains} {
 		if f, ok := explain(pod); ok {
 			f.Confidence = reports.Likely
 			return f, true
 		}
 	}
 	return Finding{}, false
+}
+
+// claimedAndStopped does not blame a claim while a container runs, since kubelet releases devices only after that.
+func claimedAndStopped(pod *corev1.Pod) (Finding, bool) {
+	f, claimed := holdsClaim(pod)
+	statuses := slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses)
+	return f, claimed && !slices.ContainsFunc(statuses, func(s corev1.ContainerStatus) bool { return s.State.Running != nil })
 }
 
 // loggedMount takes kubelet's word for why it cannot remove a volume.
