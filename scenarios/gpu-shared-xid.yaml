@@ -78,6 +78,8 @@ spec:
                     limits: {nvidia.com/gpu.shared: 1}
                   volumeMounts: [{name: gpus, mountPath: /var/lib/fakegpu}]
               volumes: [*gpus]
+    # How long kubelet takes to start the pod says nothing about the GPU.
+    - wait: pods.exists(p, p.name == "train" && p.phase != "Pending")
 
   symptom:
     when: node.gpus.exists(g, g.broken) && shares == "3" && pods.exists(p, p.name == "train" && p.phase == "Failed")
