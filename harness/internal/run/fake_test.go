@@ -64,16 +64,26 @@ spec:
 
 var shortExec = regexp.MustCompile(`\$ ("[^"]*")`)
 
-func (tr trial) run(t *testing.T) (result reports.Scenario) {
+func (tr trial) run(t *testing.T) reports.Scenario {
 	t.Helper()
 	spec := strings.NewReplacer("\t\t\t", "  ", "\t", "").Replace(shortExec.ReplaceAllString(tr.spec, "exec: {node: controller, run: $1}"))
 	doc, err := scenario.Parse([]byte(commonPart+spec), "trial.yaml")
 	if err != nil {
 		t.Fatal(err)
 	}
+	options := tr.options
+	options.Entries = EntriesOf(doc)
+	return runOn(t, tr.host, options).Scenarios[0]
+}
+
+// runOn takes a run through a host's labs, on a fake clock.
+func runOn(t *testing.T, h host, options Options) (result reports.Result) {
+	t.Helper()
 	synctest.Test(t, func(t *testing.T) {
-		r := &runner{Options: tr.options, host: tr.host}
-		r.Entries, r.Out, r.Log = EntriesOf(doc), t.TempDir(), progress.New(io.Discard)
+		r := &runner{Options: options, host: h}
+		r.Out = t.TempDir()
+		r.Log = progress.New(io.Discard)
+		var err error
 		r.history, err = history.Create(filepath.Join(r.Out, historyFile))
 		if err != nil {
 			t.Fatal(err)
@@ -83,7 +93,7 @@ func (tr trial) run(t *testing.T) (result reports.Scenario) {
 		if err := errors.Join(err, r.history.Close()); err != nil {
 			t.Fatal(err)
 		}
-		result = verdict.Judge(entries).Scenarios[0]
+		result = verdict.Judge(entries)
 	})
 	return result
 }

@@ -3,20 +3,14 @@ package run
 import (
 	"context"
 	"errors"
-	"io"
-	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
 	"testing"
-	"testing/synctest"
 	"time"
 
 	"github.com/wedge/wedge/harness/internal/lab"
 	"github.com/wedge/wedge/harness/internal/scenario"
-	"github.com/wedge/wedge/harness/internal/util/progress"
-	"github.com/wedge/wedge/harness/internal/verdict"
-	"github.com/wedge/wedge/harness/internal/verdict/history"
 	"github.com/wedge/wedge/reports"
 )
 
@@ -70,31 +64,17 @@ func (h *countingHost) Close(context.Context) error {
 	return nil
 }
 
-func (h *countingHost) run(t *testing.T, names ...string) (result reports.Result) {
+func (h *countingHost) run(t *testing.T, names ...string) reports.Result {
 	t.Helper()
-	r := &runner{host: h, Options: Options{Out: t.TempDir()}}
+	var options Options
 	for _, name := range names {
 		doc, err := scenario.Load(name)
 		if err != nil {
 			t.Fatal(err)
 		}
-		r.Entries = append(r.Entries, Entry{Document: doc})
+		options.Entries = append(options.Entries, Entry{Document: doc})
 	}
-	synctest.Test(t, func(t *testing.T) {
-		var err error
-		r.Log = progress.New(io.Discard)
-		r.history, err = history.Create(filepath.Join(r.Out, historyFile))
-		if err != nil {
-			t.Fatal(err)
-		}
-		r.runAll(t.Context())
-		entries, err := r.history.Entries()
-		if err := errors.Join(err, r.history.Close()); err != nil {
-			t.Fatal(err)
-		}
-		result = verdict.Judge(entries)
-	})
-	return result
+	return runOn(t, h, options)
 }
 
 func TestTheCatalogueKeepsTwoLabsAtWork(t *testing.T) {
