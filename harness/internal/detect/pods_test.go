@@ -11,6 +11,25 @@ import (
 	"github.com/wedge/wedge/harness/internal/evidence/nodefacts"
 )
 
+func TestABrokenSubPathAloneHoldsNoPod(t *testing.T) {
+	const folder = "/var/lib/kubelet/pods/p/"
+	left := func(fsType string, state nodefacts.MountState, paths ...string) evidence.Set {
+		var facts nodefacts.Facts
+		for _, path := range paths {
+			facts.Mounts = append(facts.Mounts, nodefacts.Mount{Path: folder + path, Type: fsType, State: state, PodUID: "p"})
+		}
+		return evidence.Set{Pods: pods(pod("p", overdue(10))), Facts: onN1(facts)}
+	}
+	const subPath = "volume-subpaths/gcs/main/0"
+	const volume = "volumes/kubernetes.io~empty-dir/gcs"
+	cases{
+		"a dead subPath":              {left("fuse.x", nodefacts.Dead, subPath), []string{"unknown likely pod/ns/p"}},
+		"a stale subPath":             {left("nfs4", nodefacts.Stale, subPath), []string{"unknown likely pod/ns/p"}},
+		"the volume's own mount too":  {left("fuse.x", nodefacts.Dead, subPath, volume), []string{"dead-fuse-mount confirmed pod/ns/p"}},
+		"a volume with the same name": {left("fuse.x", nodefacts.Dead, "volumes/kubernetes.io~empty-dir/volume-subpaths/x"), []string{"dead-fuse-mount confirmed pod/ns/p"}},
+	}.run(t, podStuckTerminating)
+}
+
 func TestPodStuckTerminating(t *testing.T) {
 	stuck := pods(pod("p", overdue(10)))
 	mount := func(fsType string, state nodefacts.MountState, owner string) map[string]nodefacts.Facts {

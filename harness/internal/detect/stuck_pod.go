@@ -152,6 +152,8 @@ func (in Input) brokenMount(pod *corev1.Pod) (Finding, bool) {
 			Next: onNode(pod.Spec.NodeName, "umount -l "+m.Path)}
 		var answer string
 		switch {
+		case m.IsSubPath():
+			continue // it outlives the daemon in every orderly end too, and kubelet removes it whatever its state
 		case m.State == nodefacts.Dead && nodefacts.IsFUSE(m.Type):
 			f.Cause, f.Remedy, answer = "dead-fuse-mount", "unmount-dead-fuse", "transport endpoint is not connected"
 			f.Summary = "a FUSE daemon died while mounted in its volume, which kubelet cannot remove"

@@ -58,6 +58,9 @@ func (m Mount) Family() string {
 // Remote tells whether the mount has a daemon or a server, and so can be cut loose.
 func (m Mount) Remote() bool { return m.Family() != "" }
 
+// IsSubPath tells whether this is kubelet's bind mount of a part of a volume, and not the volume's own mount.
+func (m Mount) IsSubPath() bool { return strings.Contains(m.Path, "/pods/"+m.PodUID+"/volume-subpaths/") }
+
 // A Task is one thread.
 type Task struct {
 	PID     int    `json:"pid"`
