@@ -35,7 +35,11 @@ func Timers() map[string]string {
 
 // PodNodeSelector keeps each arm's pods on its own nodes. There is no leader
 // election, since a lone control plane that lost its lease on a busy host would restart.
+// No lab outlives its host, so etcd need not wait for the disk, which another lab's start can keep busy for seconds.
 const clusterPatch = `kind: ClusterConfiguration
+etcd:
+  local:
+    extraArgs: {unsafe-no-fsync: "true"}
 apiServer:
   extraArgs: {enable-admission-plugins: "NodeRestriction,PodNodeSelector"}
 controllerManager:

@@ -10,6 +10,7 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"github.com/wedge/wedge/harness/internal/lab"
+	"github.com/wedge/wedge/harness/internal/scenario/versions"
 )
 
 // A pool lends workers to arms, first come first served.
@@ -21,6 +22,8 @@ type pool struct {
 
 	mu   sync.Mutex
 	free []*lab.Container
+	// holds has the workload images of the arms that each worker has served.
+	holds map[*lab.Container][]versions.ImageRelease
 	// dirty is why an arm could not be undone. No arm may run after that.
 	dirty error
 }
@@ -35,6 +38,7 @@ type loan struct {
 
 func newPool(l *Lab) *pool {
 	p := &pool{turns: semaphore.NewWeighted(int64(l.Workers)), seats: semaphore.NewWeighted(allSeats)}
+	p.holds = map[*lab.Container][]versions.ImageRelease{}
 	for _, name := range l.WorkerNames() {
 		p.nodes = append(p.nodes, lab.NewContainer(name, name))
 	}
@@ -42,7 +46,7 @@ func newPool(l *Lab) *pool {
 	return p
 }
 
-func (p *pool) take(ctx context.Context, count int, exclusive bool) (loan, error) {
+func (p *pool) take(ctx context.Context, count int, exclusive bool, images ...versions.ImageRelease) (loan, error) {
 	if count > len(p.nodes) {
 		return loan{}, fmt.Errorf("the arm needs %d workers, and the lab has %d", count, len(p.nodes))
 	}
@@ -57,15 +61,31 @@ func (p *pool) take(ctx context.Context, count int, exclusive bool) (loan, error
 		p.seats.Release(taken.seats)
 		return loan{}, context.Cause(ctx)
 	}
-	p.mu.Lock()
-	taken.nodes = slices.Clone(p.free[:count])
-	p.free = p.free[count:]
-	p.mu.Unlock()
+	taken.nodes = p.choose(count, images)
 	if reason := p.usedUp(); reason != nil {
 		p.giveBack(taken)
 		return loan{}, fmt.Errorf("%w: %w", lab.ErrUsedUp, reason)
 	}
 	return taken, nil
+}
+
+// choose takes the free workers that lack the fewest of the arm's images, since a large one is slow to load.
+// Among those, it leaves the workers with other images for the arms that need them.
+func (p *pool) choose(count int, images []versions.ImageRelease) []*lab.Container {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	lacking := func(node *lab.Container) []versions.ImageRelease {
+		return slices.DeleteFunc(slices.Clone(images), func(image versions.ImageRelease) bool { return slices.Contains(p.holds[node], image) })
+	}
+	slices.SortStableFunc(p.free, func(a, b *lab.Container) int {
+		return cmp.Or(cmp.Compare(len(lacking(a)), len(lacking(b))), cmp.Compare(len(p.holds[a]), len(p.holds[b])))
+	})
+	chosen := slices.Clone(p.free[:count])
+	p.free = p.free[count:]
+	for _, node := range chosen {
+		p.holds[node] = append(p.holds[node], lacking(node)...)
+	}
+	return chosen
 }
 
 func (p *pool) giveBack(taken loan) {

@@ -64,7 +64,7 @@ func (l *Lab) ReserveTogether(ctx context.Context, arm scenario.Arm) (lab.Sandbo
 }
 
 func (l *Lab) lend(ctx context.Context, workers int, s *Sandbox) (lab.Sandbox, error) {
-	borrowed, err := l.pool.take(ctx, workers, s.exclusive)
+	borrowed, err := l.pool.take(ctx, workers, s.exclusive, s.images...)
 	if err != nil {
 		return nil, err
 	}
