@@ -19,7 +19,7 @@ import (
 type host interface {
 	// open returns a lab that suits these jobs.
 	open(ctx context.Context, jobs []*job) (lab.Lab, error)
-	// getImages pulls or builds what that lab needs, if it is a kind cluster.
+	// getImages pulls or builds what that lab needs.
 	getImages(ctx context.Context, jobs []*job) error
 	// labsAtOnce is how many kind clusters may run side by side.
 	labsAtOnce() int
@@ -47,7 +47,14 @@ func (h *thisHost) open(ctx context.Context, jobs []*job) (lab.Lab, error) {
 }
 
 func (h *thisHost) getImages(ctx context.Context, jobs []*job) error {
-	return kind.GetImages(ctx, h.clusterFor(jobs), h.Log)
+	if jobs[0].arm().Lab.Kind != nil {
+		return kind.GetImages(ctx, h.clusterFor(jobs), h.Log)
+	}
+	var specs []batch.Spec
+	for _, j := range jobs {
+		specs = append(specs, batch.SpecOf(j.arm()))
+	}
+	return batch.GetImages(ctx, specs, h.Images, h.Log)
 }
 
 // labsAtOnce is one for a user who chose the size of the lab or keeps it, and on a host that needs a time scale.

@@ -25,6 +25,9 @@ func (r *runner) runAll(ctx context.Context) {
 	if cap(room) > 1 {
 		clusters = r.withImages(ctx, exclusiveApart(clusters))
 	}
+	if len(clusters) > 0 && len(batchJobs) > 0 {
+		_ = r.host.getImages(ctx, batchJobs) // an arm whose image is missing asks again, and reports it
+	}
 	var labs sync.WaitGroup
 	startBatch := sync.OnceFunc(func() {
 		labs.Go(func() { r.runInLab(ctx, r.schedule(batchJobs), func() {}) })

@@ -26,6 +26,7 @@ type countingHost struct {
 	clusters             [][]*job
 	running, mostRunning int
 	builtLate            bool
+	gotBatchImages       bool
 }
 
 func (h *countingHost) labsAtOnce() int { return h.atOnce }
@@ -34,6 +35,7 @@ func (h *countingHost) getImages(_ context.Context, jobs []*job) error {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	h.builtLate = h.builtLate || len(h.clusters) > 0
+	h.gotBatchImages = h.gotBatchImages || jobs[0].arm().Lab.Kind == nil
 	if jobs[0].scenario() == h.lacksImages {
 		return errors.New("no such release")
 	}
@@ -87,6 +89,9 @@ func TestTheCatalogueKeepsTwoLabsAtWork(t *testing.T) {
 	}
 	if two.builtLate {
 		t.Error("images were got while a lab was running")
+	}
+	if !two.gotBatchImages {
+		t.Error("the images of Slurm and HTCondor were left to be built beside running arms")
 	}
 	if slices.ContainsFunc(two.clusters[0], func(j *job) bool { return j.arm().Exclusive() }) {
 		t.Error("an arm still takes the whole of the largest lab")

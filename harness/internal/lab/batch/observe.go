@@ -202,7 +202,8 @@ func (s *Sandbox) onWorker(host *lab.Container, subcommand string) []string {
 
 // runWedge reads the JSON of a command for which status 1 is a result.
 func runWedge[T any](run runner, result *T, args ...string) error {
-	output, err := run(slices.Concat([]string{nodeops.Wedge}, args, []string{"--output", "json"})...)
+	// Collecting garbage as it starts would be a third of so short a command's cost.
+	output, err := run(slices.Concat([]string{"env", "GOGC=1000", nodeops.Wedge}, args, []string{"--output", "json"})...)
 	if status, ended := command.ExitCode(err); !ended || status > 1 {
 		return err
 	}
