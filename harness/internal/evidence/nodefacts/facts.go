@@ -59,7 +59,9 @@ func (m Mount) Family() string {
 func (m Mount) Remote() bool { return m.Family() != "" }
 
 // IsSubPath tells whether this is kubelet's bind mount of a part of a volume, and not the volume's own mount.
-func (m Mount) IsSubPath() bool { return strings.Contains(m.Path, "/pods/"+m.PodUID+"/volume-subpaths/") }
+func (m Mount) IsSubPath() bool {
+	return strings.Contains(m.Path, "/pods/"+m.PodUID+"/volume-subpaths/")
+}
 
 // A Task is one thread.
 type Task struct {

@@ -8,7 +8,7 @@ import (
 	"github.com/wedge/wedge/harness/internal/util/progress"
 )
 
-// GetImages pulls or builds the images of these clusters and pools, and starts nothing.
+// GetImages pulls or builds the images of these clusters and pools and their agent, and starts nothing.
 func GetImages(ctx context.Context, specs []Spec, source images.Source, log *progress.Log) error {
 	if _, err := docker.Find(ctx); err != nil {
 		return err
@@ -29,5 +29,6 @@ func GetImages(ctx context.Context, specs []Spec, source images.Source, log *pro
 		}
 		got[image] = true
 	}
-	return nil
+	_, err = store.Agent(ctx, false)
+	return err
 }
