@@ -59,15 +59,19 @@ func (s *Sandbox) Start(ctx context.Context) (bindings scenario.Bindings, err er
 	defer cancel()
 	err = s.create(creation, s.image)
 	if err == nil {
-		err = await.Until(ctx, startTime, "the workers to take jobs", func(ctx context.Context) (err error) {
-			s.version, err = s.scheduler.ready(runnerOn(ctx, s.hosts[0]), s.Spec)
-			return err
-		})
+		err = s.awaitWorkers(ctx)
 	}
 	if err != nil {
 		return bindings, fmt.Errorf("the lab did not come up, and its logs are in the arm's folder: %w", err)
 	}
 	return scenario.Bindings{ID: s.Name, Nodes: s.Spec.Workers, Version: s.version}, nil
+}
+
+func (s *Sandbox) awaitWorkers(ctx context.Context) error {
+	return await.Every(ctx, pollEvery, startTime, "the workers to take jobs", func(ctx context.Context) (err error) {
+		s.version, err = s.scheduler.ready(runnerOn(ctx, s.hosts[0]), s.Spec)
+		return err
+	})
 }
 
 // Equip has nothing to add: the hosts were started with their GPUs.
