@@ -67,7 +67,12 @@ spec:
     absentFor: 26s
   healthy: size(running) == 2 && failed.exists(p, p.index == 1)
   findings:
-    - {id: webhook-blocks-pods, cause: denied, subject: job/*/train-workers-0, within: 60s}
+    - id: webhook-blocks-pods
+      cause: denied
+      subject: job/*/train-workers-0
+      # The finding takes three refusals, and the first comes after those 20 s. Meanwhile the API rejects
+      # the Job's status, which can push the Job controller's retries to their limit of a minute apart.
+      within: 150s
   control:
     summary: Only the follower fails.
   recovered: {until: size(running) == 2, within: 60s}
