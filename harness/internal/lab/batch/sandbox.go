@@ -7,22 +7,13 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
-	"strings"
 	"time"
-
-	"github.com/moby/moby/api/types/container"
-	"github.com/moby/moby/api/types/mount"
-	"github.com/testcontainers/testcontainers-go"
-	"github.com/testcontainers/testcontainers-go/network"
-	"golang.org/x/sync/errgroup"
 
 	"github.com/wedge/wedge/harness/internal/agent/nodeops"
 	"github.com/wedge/wedge/harness/internal/lab"
 	"github.com/wedge/wedge/harness/internal/lab/docker"
 	"github.com/wedge/wedge/harness/internal/scenario"
 	"github.com/wedge/wedge/harness/internal/util/await"
-	"github.com/wedge/wedge/harness/internal/util/timescale"
 	"github.com/wedge/wedge/harness/internal/verdict/history"
 )
 
@@ -106,59 +97,6 @@ func (s *Sandbox) Release(ctx context.Context, dir string, ending lab.Ending) er
 		return errors.Join(unsaved, s.Keep(), s.Unclaim())
 	}
 	return errors.Join(unsaved, s.Remove(ctx))
-}
-
-func (s *Sandbox) labels() map[string]string { return map[string]string{lab.Label: s.Name} }
-
-func (s *Sandbox) create(ctx context.Context, image string) error {
-	net, err := network.New(ctx, network.WithInternal(), network.WithLabels(s.labels()))
-	if err := errors.Join(err, docker.Command("volume", "create", "--label", lab.Label+"="+s.Name, s.Name).Do(ctx)); err != nil {
-		return err
-	}
-	// The controller first, or a worker that cannot find it would wait long before it tried again.
-	if err := s.startHost(ctx, s.hosts[0], image, net); err != nil {
-		return err
-	}
-	var group errgroup.Group
-	for _, host := range s.hosts[1:] {
-		group.Go(func() error { return s.startHost(ctx, host, image, net) })
-	}
-	return group.Wait()
-}
-
-func (s *Sandbox) startHost(ctx context.Context, host *lab.Container, image string, net *testcontainers.DockerNetwork) error {
-	var files []testcontainers.ContainerFile
-	for path, text := range s.scheduler.files(s.Spec, host.Name(), net.ID) {
-		if path == slurmConf {
-			text = timescale.Numbers(text, slurmTimeOuts)
-		}
-		files = append(files, testcontainers.ContainerFile{Reader: strings.NewReader(text), ContainerFilePath: path, FileMode: 0o755})
-	}
-	role := "compute"
-	if host.Name() == controller {
-		role = controller
-	}
-	_, err := testcontainers.Run(ctx, image, testcontainers.WithName(host.ID), testcontainers.WithLabels(s.labels()),
-		network.WithNetwork([]string{host.Name()}, net),
-		testcontainers.WithEntrypoint(startPath, role, fmt.Sprint(s.Spec.GPUs)), testcontainers.WithFiles(files...),
-		testcontainers.WithEnv(map[string]string{timescale.Variable: strconv.Itoa(timescale.Factor()),
-			"PATH": nodeops.Home + "/bin:/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"}),
-		testcontainers.WithConfigModifier(func(c *container.Config) { c.Hostname, c.User = host.Name(), "root" }),
-		testcontainers.WithHostConfigModifier(func(c *container.HostConfig) {
-			c.Mounts = []mount.Mount{{Type: mount.TypeVolume, Source: s.Name, Target: "/shared"}}
-			c.CgroupnsMode = container.CgroupnsModePrivate
-			// Slurm's nodes make cgroups and FUSE mounts, and come back from a reboot.
-			if s.Spec.Scheduler == "slurm" && role != controller {
-				c.Privileged, c.RestartPolicy = true, container.RestartPolicy{Name: container.RestartPolicyOnFailure, MaximumRetryCount: 3}
-			}
-		}),
-		// The programs go through the client, which streams them: testcontainers would compress them in memory.
-		testcontainers.WithAdditionalLifecycleHooks(testcontainers.ContainerLifecycleHooks{PreStarts: []testcontainers.ContainerHook{
-			func(ctx context.Context, _ testcontainers.Container) error {
-				return errors.Join(host.Copy(ctx, s.lab.program, nodeops.Wedge),
-					host.Copy(ctx, filepath.Join(s.lab.agent, "bin", "wedge-agent"), nodeops.Agent))
-			}}}))
-	return err
 }
 
 // saveLogs copies what each host's first process printed, its daemons' logs, and Wedge's captures.

@@ -2,6 +2,7 @@ package docker
 
 import (
 	"archive/tar"
+	"bytes"
 	"context"
 	"errors"
 	"io"
@@ -9,6 +10,8 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"strings"
+	"time"
 )
 
 // CopyIn copies a file or a folder to the path to in a container, where its parent folder must exist.
@@ -28,6 +31,28 @@ func CopyIn(ctx context.Context, from, container, to string) error {
 		return errors.Join(packErr, err)
 	}
 	return err
+}
+
+// WriteScripts puts executable files in a container, by their absolute paths, and makes their folders.
+// It takes one call to the engine, each of which costs more than the files do.
+func WriteScripts(ctx context.Context, container string, scripts map[string]string) error {
+	var packed bytes.Buffer
+	archive := tar.NewWriter(&packed)
+	for name, text := range scripts {
+		header := tar.Header{Name: strings.TrimPrefix(name, "/"), Mode: 0o755, Size: int64(len(text)), ModTime: time.Now().Truncate(time.Second)}
+		if err := archive.WriteHeader(&header); err != nil {
+			return err
+		}
+		if _, err := io.WriteString(archive, text); err != nil {
+			return err
+		}
+	}
+	if err := archive.Close(); err != nil {
+		return err
+	}
+	cmd := Command("cp", "-", container+":/")
+	cmd.Stdin = &packed
+	return cmd.Do(ctx)
 }
 
 // pack writes a tar archive that has the file or folder under a new name.

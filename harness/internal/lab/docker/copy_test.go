@@ -45,3 +45,26 @@ func TestCopyInStreamsFilesAndFolders(t *testing.T) {
 		t.Errorf("with no such file: %v", err)
 	}
 }
+
+func TestWriteScriptsMakesTheirFolders(t *testing.T) {
+	host := t.TempDir()
+	if err := os.WriteFile(filepath.Join(host, "docker"), []byte(fakeClient), 0o755); err != nil {
+		t.Fatal(err)
+	}
+	t.Setenv("PATH", host+":"+os.Getenv("PATH"))
+	// The fake client unpacks at the host's root, so these are real paths.
+	container := t.TempDir()
+	scripts := map[string]string{}
+	for _, name := range []string{"bin/start", "etc/slurm/prolog"} {
+		scripts[filepath.Join(container, name)] = "#!/bin/sh\necho " + filepath.Base(name)
+	}
+	if err := WriteScripts(t.Context(), "node", scripts); err != nil {
+		t.Fatal(err)
+	}
+	for path := range scripts {
+		output, err := exec.Command(path).Output()
+		if err != nil || string(output) != filepath.Base(path)+"\n" {
+			t.Errorf("%s: got %q, %v", path, output, err)
+		}
+	}
+}
