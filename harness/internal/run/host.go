@@ -21,7 +21,7 @@ type host interface {
 	open(ctx context.Context, jobs []*job) (lab.Lab, error)
 	// getImages pulls or builds what that lab needs.
 	getImages(ctx context.Context, jobs []*job) error
-	// labsAtOnce is how many kind clusters may run side by side.
+	// labsAtOnce is how many labs may run side by side.
 	labsAtOnce() int
 	// admit waits for an arm's turn. Call done when the arm has ended.
 	admit(ctx context.Context, exclusive bool) (done func())
@@ -79,8 +79,18 @@ func (h *thisHost) clusterFor(jobs []*job) kind.Spec {
 		spec.WorkloadImages = append(spec.WorkloadImages, j.arm().Images()...)
 	}
 	spec.Images = slices.Compact(slices.Sorted(slices.Values(spec.Images)))
-	spec.Workers = max(spec.FewestWorkers, cmp.Or(h.Workers, min(allWorkers, doctor.RoomForWorkers())))
+	spec.Workers = max(spec.FewestWorkers, cmp.Or(h.Workers, workersFor(allWorkers, doctor.RoomForWorkers())))
 	return spec
+}
+
+// workersFor is the size of a lab whose arms want so many workers in all, on a host that has room for so many busy ones.
+// A long run gets a third more, since at any time some of its arms only wait. The pacer keeps the rest from starting all at once.
+func workersFor(wanted, room int) int {
+	const turnsOfALongRun = 16
+	if wanted >= turnsOfALongRun*room {
+		return room + room/3
+	}
+	return min(wanted, room)
 }
 
 // kindSpec is the cluster that a scenario and these options ask for, with room for one arm.

@@ -14,7 +14,7 @@ import (
 const armsWorthALab = 8
 
 // runAll starts the kind labs one after another, and keeps as many at work as the host has room for.
-// Slurm and HTCondor, which mostly wait, run beside them once the first is up.
+// Slurm and HTCondor, which mostly wait, run beside them once the first is up, and count as one lab if there is room for several.
 func (r *runner) runAll(ctx context.Context) {
 	var jobs []*job
 	for _, entry := range r.Entries {
@@ -22,15 +22,24 @@ func (r *runner) runAll(ctx context.Context) {
 	}
 	clusters, batchJobs := groupByLab(jobs)
 	room := make(chan struct{}, r.host.labsAtOnce())
-	if cap(room) > 1 {
-		clusters = r.withImages(ctx, exclusiveApart(clusters))
+	sideBySide := cap(room) > 1
+	if sideBySide {
+		clusters = r.withImages(ctx, largestFirst(exclusiveApart(clusters)))
 	}
 	if len(clusters) > 0 && len(batchJobs) > 0 {
 		_ = r.host.getImages(ctx, batchJobs) // an arm whose image is missing asks again, and reports it
 	}
 	var labs sync.WaitGroup
 	startBatch := sync.OnceFunc(func() {
-		labs.Go(func() { r.runInLab(ctx, r.schedule(batchJobs), func() {}) })
+		if sideBySide {
+			room <- struct{}{}
+		}
+		labs.Go(func() {
+			r.runInLab(ctx, r.schedule(batchJobs), func() {})
+			if sideBySide {
+				<-room
+			}
+		})
 	})
 	for _, sharing := range clusters {
 		room <- struct{}{}
@@ -107,6 +116,12 @@ func exclusiveApart(clusters [][]*job) (labs [][]*job) {
 		labs = append(labs, shared, apart)
 	}
 	return labs
+}
+
+// largestFirst leaves the labs with the fewest arms for the end, so that the run does not end with one long lab on an idle host.
+func largestFirst(clusters [][]*job) [][]*job {
+	slices.SortStableFunc(clusters, func(a, b []*job) int { return len(b) - len(a) })
+	return clusters
 }
 
 func (e Entry) hasExclusiveArm() bool { return slices.ContainsFunc(e.Arms, scenario.Arm.Exclusive) }

@@ -14,7 +14,7 @@ import (
 	"github.com/wedge/wedge/reports"
 )
 
-// A countingHost notes which kind clusters are opened. In each, an arm takes a minute and cannot be judged.
+// A countingHost notes which kind clusters are opened, and counts the labs of all kinds. In each, an arm takes a minute and cannot be judged.
 type countingHost struct {
 	fakeHost
 	lab.Lab
@@ -43,12 +43,11 @@ func (h *countingHost) getImages(_ context.Context, jobs []*job) error {
 }
 
 func (h *countingHost) open(_ context.Context, jobs []*job) (lab.Lab, error) {
-	if jobs[0].arm().Lab.Kind == nil {
-		return nil, errors.New("not a kind cluster")
-	}
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	h.clusters = append(h.clusters, jobs)
+	if jobs[0].arm().Lab.Kind != nil {
+		h.clusters = append(h.clusters, jobs)
+	}
 	h.running++
 	h.mostRunning = max(h.mostRunning, h.running)
 	return h, nil
@@ -79,27 +78,31 @@ func (h *countingHost) run(t *testing.T, names ...string) reports.Result {
 	return runOn(t, h, options)
 }
 
-func TestTheCatalogueKeepsTwoLabsAtWork(t *testing.T) {
+func TestTheCatalogueKeepsSeveralLabsAtWork(t *testing.T) {
 	one := &countingHost{atOnce: 1}
-	two := &countingHost{atOnce: 2}
+	several := &countingHost{atOnce: 3}
 	one.run(t, scenario.Catalogue()...)
-	two.run(t, scenario.Catalogue()...)
-	if one.mostRunning != 1 || two.mostRunning != 2 {
-		t.Errorf("%d and %d labs ran at once; want 1 and 2", one.mostRunning, two.mostRunning)
+	several.run(t, scenario.Catalogue()...)
+	// Slurm and HTCondor run even beside an only lab.
+	if one.mostRunning != 2 || several.mostRunning != 3 {
+		t.Errorf("%d and %d labs ran at once; want 2 and 3", one.mostRunning, several.mostRunning)
 	}
-	if two.builtLate {
+	if !slices.IsSortedFunc(several.clusters, func(a, b []*job) int { return len(b) - len(a) }) {
+		t.Error("a large lab was left for the end")
+	}
+	if several.builtLate {
 		t.Error("images were got while a lab was running")
 	}
-	if !two.gotBatchImages {
+	if !several.gotBatchImages {
 		t.Error("the images of Slurm and HTCondor were left to be built beside running arms")
 	}
-	if slices.ContainsFunc(two.clusters[0], func(j *job) bool { return j.arm().Exclusive() }) {
+	if slices.ContainsFunc(several.clusters[0], func(j *job) bool { return j.arm().Exclusive() }) {
 		t.Error("an arm still takes the whole of the largest lab")
 	}
-	if got, want := len(slices.Concat(two.clusters...)), len(slices.Concat(one.clusters...)); got != want {
-		t.Errorf("two labs got %d arms, and one got %d", got, want)
+	if got, want := len(slices.Concat(several.clusters...)), len(slices.Concat(one.clusters...)); got != want {
+		t.Errorf("several labs got %d arms, and one got %d", got, want)
 	}
-	for _, jobs := range two.clusters {
+	for _, jobs := range several.clusters {
 		for _, j := range jobs {
 			if slices.ContainsFunc(j.peers, func(peer *job) bool { return !slices.Contains(jobs, peer) }) {
 				t.Errorf("%s is compared with an arm in another lab", j.title())
@@ -109,7 +112,7 @@ func TestTheCatalogueKeepsTwoLabsAtWork(t *testing.T) {
 }
 
 func TestAFewScenariosShareOneLab(t *testing.T) {
-	h := &countingHost{atOnce: 2}
+	h := &countingHost{atOnce: 3}
 	h.run(t, "webhook-down", "gpu-xid", "etcd-full")
 	if len(h.clusters) != 1 {
 		t.Errorf("they got %d labs", len(h.clusters))
@@ -117,7 +120,7 @@ func TestAFewScenariosShareOneLab(t *testing.T) {
 }
 
 func TestMissingImagesStopOnlyTheirOwnLab(t *testing.T) {
-	h := &countingHost{atOnce: 2, lacksImages: "lws-restart-missed"}
+	h := &countingHost{atOnce: 3, lacksImages: "lws-restart-missed"}
 	var report strings.Builder
 	h.run(t, h.lacksImages, "gpu-xid").WriteText(&report, false)
 	if len(h.clusters) != 1 || h.clusters[0][0].scenario() != "gpu-xid" {
@@ -125,5 +128,26 @@ func TestMissingImagesStopOnlyTheirOwnLab(t *testing.T) {
 	}
 	if !strings.Contains(report.String(), "no such release") {
 		t.Errorf("the report does not give the reason:%s", report.String())
+	}
+}
+
+func TestKindLabsTakeThePlaceOfSlurmAndHTCondor(t *testing.T) {
+	h := &countingHost{atOnce: 3}
+	h.run(t, "fuse-stuck-terminating", "dra-driver-gone", "kueue-failed-index-quota")
+	if h.mostRunning != 3 {
+		t.Errorf("with no such arms, %d kind labs ran at once; want 3", h.mostRunning)
+	}
+}
+
+func TestOnlyALongRunGetsSpareWorkers(t *testing.T) {
+	for _, test := range []struct{ wanted, room, want int }{
+		{wanted: 3, room: 6, want: 3},
+		{wanted: 15, room: 6, want: 6},
+		{wanted: 200, room: 6, want: 8},
+		{wanted: 200, room: 2, want: 2},
+	} {
+		if got := workersFor(test.wanted, test.room); got != test.want {
+			t.Errorf("%+v: got %d", test, got)
+		}
 	}
 }

@@ -26,8 +26,9 @@ const (
 	// A lab of the smallest and of the usual size.
 	smallLab, fullLab       = 2, 6
 	smallMemory, fullMemory = 4 * gib, 8 * gib
+	severalLabs             = 3
 	// A machine that is sold with 16 GiB reports a little less.
-	twoLabsMemory = 15 * gib
+	severalLabsMemory = 15 * gib
 	// kind's own advice for clusters of many nodes.
 	fullInstances, fullWatches = 512, 524288
 	leastDisk, fullDisk        = 8 * gib, 20 * gib
@@ -115,10 +116,10 @@ func RoomForWorkers() int {
 	return smallLab
 }
 
-// RoomForLabs is how many kind clusters one run should have at once.
+// RoomForLabs is how many labs one run should have at once.
 func RoomForLabs() int {
-	if h := (Host{Root: os.DirFS("/")}); h.inotify().Status == OK && h.memory() >= twoLabsMemory {
-		return 2
+	if h := (Host{Root: os.DirFS("/")}); h.inotify().Status == OK && h.memory() >= severalLabsMemory {
+		return severalLabs
 	}
 	return 1
 }
