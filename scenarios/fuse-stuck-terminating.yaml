@@ -72,8 +72,9 @@ spec:
       summary: The trainer is blocked on the mount, so it outlives SIGKILL until the sidecar dies, as reported.
       params: {workers: 1, blocked: true, cycles: 1}
       then:
-        - note: the main container ends no earlier than the sidecar
-          wait: size(stuck) == params.workers && stuck.all(p, p.containers[1].finishedAt >= p.containers[0].finishedAt)
+        # The stamps have whole seconds, and two that are a moment apart can differ by one.
+        - note: the main container ends with the sidecar, and not the usual 2 s before it
+          wait: size(stuck) == params.workers && stuck.all(p, p.containers[0].finishedAt - p.containers[1].finishedAt <= duration("1s"))
     - name: bindfs
       summary: Debian's bindfs is the sidecar's daemon.
       params: {workers: 1, daemon: bindfs, cycles: 1}
