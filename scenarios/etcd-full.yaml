@@ -7,8 +7,9 @@ spec:
   story: |
     Past its quota, etcd raises the alarm NOSPACE and refuses writes. Reads still work, so
     kubectl shows a healthy cluster as it last was. Kubelet cannot report that a pod has
-    ended, and the next job is never admitted. Not even an event can be stored, so no
-    detector sees this. Make room or raise the quota, and then disarm the alarm.
+    ended, and the next job is never admitted. Not even an event can be stored, so only a
+    log or a refused command shows it: given one, `wedge diagnose` reports
+    control-plane-full. Make room or raise the quota, and then disarm the alarm.
   sources: [https://github.com/kubernetes/kops/issues/4005]
   tags: [control-plane, pending]
   messages: ["etcdserver: mvcc: database space exceeded", "alarm:NOSPACE"]

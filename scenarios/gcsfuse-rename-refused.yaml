@@ -9,6 +9,7 @@ spec:
     bucket has no folders, so gcsfuse must copy and delete each object. It refuses to do
     that for more than `--rename-dir-limit` of them, which is 0 by default, and answers
     EMFILE. The limit on open files has nothing to do with it.
+    Given gcsfuse's log, `wedge diagnose` reports bucket-write-refused.
   sources: [https://github.com/GoogleCloudPlatform/gcsfuse/issues/644]
   tags: [storage, checkpoint]
   messages: [Too many open files, too many objects to be renamed]

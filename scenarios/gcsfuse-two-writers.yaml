@@ -9,6 +9,7 @@ spec:
     was opened. An old attempt that still runs saves its checkpoint while the new attempt
     is writing to the same name. Every write of the new attempt succeeds, and only its
     close fails, with ESTALE. A program that does not check its close sees no error.
+    Given gcsfuse's log, `wedge diagnose` reports bucket-write-refused.
   sources: ["https://github.com/GoogleCloudPlatform/gcsfuse/blob/v3.11.2/docs/semantics.md#stale-file-handle-errors"]
   tags: [storage, checkpoint]
   messages: [Stale file handle]

@@ -7,7 +7,8 @@ spec:
   story: |
     Slurmctld saves each job's script and environment in StateSaveLocation before it
     accepts the job. When that disk is full, sbatch reports an I/O error, which does
-    not name the disk. No node is drained and no job fails, so Wedge has no finding.
+    not name the disk. No node is drained and no job fails, so `wedge diagnose --slurm`
+    finds nothing; given slurmctld's log or that error, it reports control-plane-full.
   sources: [https://github.com/ArjunaCluster/ArjunaUsers/issues/212, https://github.com/ArjunaCluster/ArjunaUsers/issues/217]
   tags: [storage, control-plane]
   messages: ["Batch job submission failed: I/O error writing script/environment to file"]
@@ -35,6 +36,8 @@ spec:
   then:
     - {exec: {node: controller, run: cat /shared/sbatch.log, output: "Batch job submission failed: I/O error"}, note: the user sees an I/O error}
     - {wait: 'slurmNodes[0].state == ["IDLE"]', note: the node looks well}
+    - note: the controller's log gives the finding
+      exec: {node: controller, run: wedge diagnose /shared/slurmctld.log, exitCode: 1, output: control-plane-full / slurm-state-disk}
   control:
     summary: The disk has room.
   recovered: jobRan

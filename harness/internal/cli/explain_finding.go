@@ -38,7 +38,7 @@ func explainFinding(out io.Writer, detector detect.Detector, only string) error 
 			fmt.Fprintf(out, "  reproduce: wedge run %s --arm %s\n", proof.Scenario, proof.Arm)
 		}
 		if len(proofs) == 0 {
-			fmt.Fprintln(out, "  No scenario reproduces it: it has been seen only in sample files.")
+			fmt.Fprintln(out, "  No arm expects it: it has been seen only in sample files.")
 		}
 	}
 	return nil

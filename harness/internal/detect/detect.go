@@ -64,7 +64,7 @@ func All() []Detector {
 		gpuAdmissionFailed, gpuDoubleAllocated, gpuUnhealthy, jobSetInterrupted, repeatOffenderHost,
 		slurmNodeDrained, condorStartdCrashed, condorPreemptionLoop,
 		// These leave alone what a detector before them has explained.
-		nodeNotReady, gpuDriverBroken, nodeStorageHung, mountDead, slurmJobFailed, condorJobHeld,
+		nodeNotReady, gpuDriverBroken, nodeStorageHung, bucketWriteRefused, mountDead, controlPlaneFull, slurmJobFailed, condorJobHeld,
 		podUnschedulable, podCannotStart, podFailed, workloadEvicted, workloadNotStarted,
 		quotaOverrun, jobSetNotStarted, webhookBlocksPods,
 		unexplainedTrouble,

@@ -123,6 +123,9 @@ func sign(message evidence.Message, s *signature) signedLine {
 	case isJob:
 		line.subject = strings.ReplaceAll(s.About, "-", "") + "/" + line.values["job"]
 		line.named = message.Job != ""
+	case s.About == "etcd", s.About == "slurmctld":
+		line.subject = "daemon/" + s.About
+		line.Node = "" // that is only where the error was seen
 	case s.About == "queue":
 		line.subject = "queue/" + cmp.Or(line.values["key"], "QUEUE")
 	case s.About == "pod", s.About != "node" && message.Pod != "":

@@ -3,6 +3,7 @@ package detect
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -73,7 +74,9 @@ var mountDead = Detector{
 				findings = append(findings, f)
 			}
 		}
-		return in.withLogged(mountDeadID, findings)
+		ofPods := len(findings)
+		findings = in.withLogged(mountDeadID, findings)
+		return slices.Concat(findings[:ofPods], in.withoutOverwritten(findings[ofPods:]))
 	},
 }
 

@@ -32,7 +32,7 @@ type signature struct {
 	In    textKind `json:"in"`
 	ID    string   `json:"id"`
 	Cause string   `json:"cause"`
-	// About is what a line of a log tells of: node, pod, mount, queue, slurm-job, condor-job or log.
+	// About is what a line of a log tells of: node, pod, mount, queue, slurm-job, condor-job, etcd, slurmctld or log.
 	About string `json:"about"`
 	// A text matches if it has one of the Phrases, matches any Pattern, and does not match any Unless.
 	// The pattern's group node names the node, and its group key tells apart troubles that recover one by one.

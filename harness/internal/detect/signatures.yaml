@@ -114,6 +114,26 @@
   next: "ps -eLo pid,stat,wchan:32,comm | awk '$2 ~ /D/'\nthen read /proc/PID/stack, to see what it waits for"
   source: Linux, kernel/hung_task.c
   sample: "INFO: task python3:51733 blocked for more than 120 seconds."
+# Before the rows of mount-dead: gcsfuse answers ESTALE here, on a mount that is well.
+- id: bucket-write-refused
+  cause: concurrent-writer
+  about: mount
+  phrases: [was modified or deleted by another process]
+  pattern: 'The file .* was modified or deleted by another process'
+  confirmed: true
+  summary: gcsfuse {where} gave up a file whose object another writer had changed
+  next: "look for an older attempt of the job that still runs\nthen give each attempt its own file names; `wedge run gcsfuse-two-writers` shows both"
+  source: gcsfuse, internal/fs/gcsfuse_errors
+  sample: 'FlushFile: stale file handle, The file "out/a" was modified or deleted by another process, possibly due to concurrent modification'
+- id: bucket-write-refused
+  cause: rename-limit
+  about: mount
+  phrases: [too many objects to be renamed]
+  confirmed: true
+  summary: gcsfuse {where} would not rename a folder, which has more objects than --rename-dir-limit
+  next: "ps -o args -C gcsfuse\nthen raise --rename-dir-limit, or commit with a marker file; `wedge run gcsfuse-rename-refused` shows both"
+  source: gcsfuse, internal/fs/fs.go
+  sample: "Rename: too many open files, too many objects to be renamed: too many open files"
 # A socket gives the same error.
 - id: none
   phrases: [ransport endpoint is not connected]
@@ -284,6 +304,52 @@
   next: "condor_q -hold {job}\nthen fix what it names, and run condor_release"
   source: HTCondor, condor_q
   sample: "user1 ID: 7310 5/4 08:52 _ _ _ 3 3 7310.0-2"
+
+# The control plane's own storage
+
+- id: control-plane-full
+  cause: etcd-quota
+  about: etcd
+  phrases: ["mvcc: database space exceeded"]
+  confirmed: true
+  summary: etcd is over its quota and refuses writes, so what the API shows may be out of date
+  next: "etcdctl endpoint status --cluster --write-out table\nthen compact and defragment, or raise the quota, and run `etcdctl alarm disarm`; `wedge run etcd-full` shows the incident"
+  source: etcd, api/v3rpc/rpctypes
+  sample: "Error from server: etcdserver: mvcc: database space exceeded"
+- id: control-plane-full
+  cause: etcd-quota
+  about: etcd
+  phrases: [alarm disarmed]
+  pattern: NOSPACE
+  recovery: true
+  source: etcd, server/etcdserver/apply.go
+  sample: 'msg="alarm disarmed" alarm=NOSPACE'
+# Not confirmed, since `etcdctl alarm disarm` prints the alarm that it has just lifted.
+- id: control-plane-full
+  cause: etcd-quota
+  about: etcd
+  phrases: ["alarm:NOSPACE", alarm raised]
+  pattern: NOSPACE
+  summary: etcd has raised the alarm NOSPACE, and refuses writes until that is disarmed
+  next: "etcdctl alarm list\nthen compact and defragment, or raise the quota, and run `etcdctl alarm disarm`; `wedge run etcd-full` shows the incident"
+  source: etcdctl; etcd, server/etcdserver/apply.go
+  sample: memberID:10276657743932975437 alarm:NOSPACE
+- id: control-plane-full
+  cause: slurm-state-disk
+  about: slurmctld
+  phrases: [I/O error writing script/environment to file, No space left on device]
+  pattern: 'I/O error writing script/environment|Error (?:writing|creating) file \S*/hash\.\d/job\.\d+/|Can.t save state, create file'
+  summary: slurmctld cannot write to StateSaveLocation, and so refuses batch jobs
+  next: "scontrol show config | grep StateSaveLocation\nthen run df and df -i on that folder, on the controller; `wedge run slurm-state-disk-full` shows the incident"
+  source: Slurm, slurm_errno.c and slurmctld/job_mgr.c
+  sample: "sbatch: error: Batch job submission failed: I/O error writing script/environment to file"
+- id: control-plane-full
+  cause: slurm-state-disk
+  about: slurmctld
+  phrases: ["_slurm_rpc_submit_batch_job: JobId="]
+  recovery: true
+  source: Slurm, slurmctld/proc_req.c
+  sample: "_slurm_rpc_submit_batch_job: JobId=7 InitPrio=1 usec=397"
 
 # Nodes and queues
 

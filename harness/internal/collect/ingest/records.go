@@ -39,8 +39,8 @@ const (
 
 var (
 	stampStart = regexp.MustCompile(`^` + sourcePrefix + `?(?:\[?\d{4}[-/]\d\d[-/]\d\d[T ]\d\d:\d\d:\d\d|` + month + ` [ \d]?\d \d\d:\d\d:\d\d|\[?[IWEF]\d{3,4} \d\d:\d\d|\[ *\+?\d+\.\d+\]|\[\w{3} ?\d\d? \d\d:\d\d\]|\[\w{3} \w{3} [ \d]?\d |\d\d?/\d\d?(?:/\d\d+)? \d\d:\d\d:\d\d)`)
-	// Lines that start a message though they have no time.
-	startsLogLine = regexp.MustCompile(`^(?:NVRM:|(?:slurm\w+|srun|salloc|scontrol|sbatch|ls|df|nfs): |Failed to initialize NVML|NVIDIA-SMI has|Hold reason:|\[rank\d+\]|Traceback |[A-Z]\w+Error: |Error from server|unable to retrieve|MountVolume\.|pod "|(?i:thorium)[\w -]* v?\d|GPU-[\w-]+, |(?:kube|DCGM)\w+(?::\w+)?\{|Events:|Name: |apiVersion:|\|)`)
+	// Lines that start a message though they have no time, or have it as a field, as gcsfuse's do.
+	startsLogLine = regexp.MustCompile(`^(?:time="\d|NVRM:|(?:slurm\w+|srun|salloc|scontrol|sbatch|ls|df|nfs): |Failed to initialize NVML|NVIDIA-SMI has|Hold reason:|\[rank\d+\]|Traceback |[A-Z]\w+Error: |Error from server|unable to retrieve|MountVolume\.|pod "|(?i:thorium)[\w -]* v?\d|GPU-[\w-]+, |(?:kube|DCGM)\w+(?::\w+)?\{|Events:|Name: |apiVersion:|\|)`)
 
 	sourcePart  = regexp.MustCompile(`^` + sourcePrefix)
 	syslogPart  = regexp.MustCompile(`^(` + syslogTime + `|` + isoTime + `) ([\w.-]+) ([\w./@-]+?)(?:\[\d+\])?: +`)
@@ -146,7 +146,7 @@ const mostWrappedLines = 40
 var wantsTime = regexp.MustCompile(`(?:\buntil|\bAT|\]:)$`)
 
 // These can start a message, but after a long line of a log they are the rest of it.
-var midMessage = regexp.MustCompile(`^(?:MountVolume\.|pod "[^"]*"(?:$| \(| [^f])|[A-Z]\w+Error: ")`)
+var midMessage = regexp.MustCompile(`^(?:time="\d|MountVolume\.|pod "[^"]*"(?:$| \(| [^f])|[A-Z]\w+Error: ")`)
 
 // unwrap takes a line and those that continue it.
 func (f *file) unwrap() (first paste.Line, text string) {

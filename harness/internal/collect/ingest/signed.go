@@ -106,7 +106,7 @@ func (f *file) commandKey() string {
 }
 
 // These show a state, where dmesg and `kubectl logs` show a history.
-var showsState = regexp.MustCompile(`(?:^|\s)(?:ls|df|stat|nvidia-smi|condor_q|squeue|systemctl|kubectl get)(?:\s|$)`)
+var showsState = regexp.MustCompile(`(?:^|\s)(?:ls|df|stat|nvidia-smi|condor_q|squeue|sbatch|systemctl|kubectl get)(?:\s|$)`)
 
 // forgetEarlierOutput lets the output of a command take the place of what it printed before, as after a repair.
 func (f *file) forgetEarlierOutput() {
